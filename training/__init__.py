@@ -1,0 +1,7 @@
+"""The offline trainer for Word2Vec, FastText and GloVe."""
+
+from training.loop import Interrupted
+from training.run import train
+from training.settings import Settings
+
+__all__ = ["Interrupted", "Settings", "train"]

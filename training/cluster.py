@@ -1,0 +1,78 @@
+"""The processes that train together: one alone, or the ranks that `torchrun` started."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from wordvane.arrays import Array
+from wordvane.errors import WordvaneError
+from wordvane.extras import require
+
+
+class Cluster:
+    """A cluster of one, for which every exchange is already done."""
+
+    rank = 0
+    size = 1
+
+    def sum(self, values: Array) -> None:
+        """Replace the values by their sum over the ranks."""
+
+    def max(self, values: Array) -> None:
+        """Replace the values by their maximum over the ranks."""
+
+    def broadcast(self, values: Array) -> None:
+        """Replace the values by the first rank's."""
+
+    def gather(self, value: Any) -> list[Any]:
+        """Every rank's value."""
+        return [value]
+
+
+class TorchCluster(Cluster):
+    """Ranks that exchange arrays through torch.distributed's Gloo back end."""
+
+    def __init__(self, torch: Any) -> None:
+        self._tensor, self._world = torch.from_numpy, torch.distributed
+        self.rank, self.size = self._world.get_rank(), self._world.get_world_size()
+
+    def _exchange(self, collective: Any, *arguments: Any) -> None:
+        try:
+            collective(*arguments)
+        except RuntimeError as error:
+            raise WordvaneError(
+                f"Rank {self.rank} lost contact with another rank, so training has stopped. "
+                "Run the same command with --resume to go on from the last checkpoint."
+            ) from error
+
+    def sum(self, values: Array) -> None:
+        self._exchange(self._world.all_reduce, self._tensor(values))
+
+    def max(self, values: Array) -> None:
+        self._exchange(self._world.all_reduce, self._tensor(values), self._world.ReduceOp.MAX)
+
+    def broadcast(self, values: Array) -> None:
+        self._exchange(self._world.broadcast, self._tensor(values), 0)
+
+    def gather(self, value: Any) -> list[Any]:
+        values = [None] * self.size
+        self._exchange(self._world.all_gather_object, values, value)
+        return values
+
+
+@contextmanager
+def join_cluster() -> Iterator[Cluster]:
+    """Join the other ranks if `torchrun` started this process."""
+    if int(os.environ.get("WORLD_SIZE", "1")) == 1 or "MASTER_ADDR" not in os.environ:
+        yield Cluster()
+        return
+    torch = require("torch", "torch", "Training under torchrun")
+    ours = not torch.distributed.is_initialized()
+    if ours:
+        torch.distributed.init_process_group("gloo")
+    try:
+        yield TorchCluster(torch)
+    finally:
+        if ours:
+            torch.distributed.destroy_process_group()

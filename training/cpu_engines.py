@@ -1,0 +1,122 @@
+"""The Numba back end: each task's steps, run on the compiled kernels by a team of threads."""
+
+import os
+from functools import partial
+
+import numpy as np
+
+from training.glove import GloveTask
+from training.kernels.glove import train_tile
+from training.kernels.predictive import train_windows
+from training.kernels.sampling import build_huffman, draw_negatives, draw_windows
+from training.kernels.simd import GROUP, SCORES, aligned_zeros
+from training.predictive import PredictiveTask
+from training.task import Tally
+from training.team import Team
+from wordvane.arrays import Floats, Ints, offsets
+
+ROUND_STEPS = 64  # for each thread, between progress reports
+MERGES = int(os.environ.get("MERGES", 8))
+REUSE = int(os.environ.get("REUSE", 1))
+LAG = int(os.environ.get("LAG", 64))
+
+
+class _TeamEngine:
+    def __init__(self, team: Team) -> None:
+        self.team = team
+
+    def pull(self) -> None:
+        """Every round ends in a merge, so the weights are current."""
+
+    def push(self) -> None:
+        self.team.reset()
+
+
+class PredictiveEngine(_TeamEngine):
+    """Word2Vec and FastText."""
+
+    def __init__(self, task: PredictiveTask, team: Team) -> None:
+        super().__init__(team)
+        self.task = task
+        self.paths = huffman_paths(task.corpus.counts, task.first_output) if task.settings.loss == "hierarchical" else None
+        workers = team.threads * team.cluster.size
+        self.round_steps = workers * ROUND_STEPS
+        if team.merges:
+            self.round_steps = workers * -(-task.steps // (workers * MERGES))
+
+    def train(self, epoch: int, steps: range) -> Tally:
+        tally = self.team.map(partial(self._step, epoch), steps)
+        self.team.merge()
+        return tally
+
+    def _step(self, epoch: int, weights: Floats, step: int) -> tuple[float, int]:
+        task, settings = self.task, self.task.settings
+        ids, first, last, rate, seed = task.chunk(epoch, step)
+        words, windows = np.empty(len(ids), np.int32), np.empty((len(ids), 2), np.int32)
+        count, first, last = draw_windows(ids, first, last, task.keep, settings.window, seed, words, windows)
+        if first == last:
+            return 0.0, 0
+        words = words[:count]
+        targets = (words, *self.paths) if self.paths else self._negatives(words, seed + 1)
+        inputs = task.input_starts, task.input_rows
+        cbow = settings.architecture == "cbow"
+        scratch = window_scratch(settings.window, weights.shape[1])
+        return train_windows(weights, *inputs, words, windows, first, last, *targets, cbow, rate, settings.window, *scratch)
+
+    def _negatives(self, words: Ints, seed: int) -> tuple[Ints, Ints, Ints, Floats]:
+        negative = self.task.settings.negative
+        groups = negative // GROUP + 1
+        targets, signs = _empty_groups(len(words) * groups, 0)
+        draw_negatives(words, negative, self.task.alias, self.task.first_output, seed, REUSE, LAG, targets, signs)
+        return np.arange(len(words), dtype=np.int32), np.arange(len(words) + 1) * groups, targets, signs
+
+
+def window_scratch(window: int, width: int) -> tuple[Floats, Ints, Floats]:
+    """The work space of `train_windows`."""
+    ring = 1 << (2 * window).bit_length()
+    return aligned_zeros(2 * ring + 2, width), np.empty(ring + 1, np.int32), aligned_zeros(ring, SCORES)
+
+
+def _empty_groups(count: int, row: int) -> tuple[Ints, Floats]:
+    return np.full((count, GROUP), row, np.int32), np.zeros((count, SCORES), np.float32)
+
+
+def huffman_paths(counts: Ints, first_output: int) -> tuple[Ints, Ints, Floats]:
+    """Each word's inner nodes and branches, as the groups of targets and signs that `train_windows` takes."""
+    words, root = len(counts), 2 * len(counts) - 2
+    parents, branches = np.empty(root + 1, np.int64), np.empty(root + 1, np.float32)
+    build_huffman(np.pad(counts, (0, words - 1)), parents, branches)
+    levels = []
+    walkers = nodes = np.arange(words)
+    while len(nodes := nodes[(climbing := nodes != root)]):
+        walkers = walkers[climbing]
+        levels.append((walkers, nodes))
+        nodes = parents[nodes]
+    depths = np.bincount(np.concatenate([np.arange(words), *(walkers for walkers, _ in levels)])) - 1
+    starts = offsets(np.maximum(1, -(-depths // GROUP)))
+    targets, signs = _empty_groups(starts[-1], first_output + words - 1)  # the one row that no node uses
+    for level, (walkers, nodes) in enumerate(levels):
+        place = starts[walkers] + level // GROUP, level % GROUP
+        targets[place], signs[place] = first_output + parents[nodes] - words, branches[nodes]
+    return starts, targets, signs
+
+
+class GloveEngine(_TeamEngine):
+    """GloVe. Ranks touch disjoint rows between merges, so a cluster loses nothing to them."""
+
+    def __init__(self, task: GloveTask, team: Team) -> None:
+        super().__init__(team)
+        self.task = task
+        self.round_steps = task.steps // task.ranks if team.merges else 4
+        self.mask = aligned_zeros(1, task.weights.shape[1])
+        self.mask[:, : task.settings.dim] = 1
+
+    def train(self, epoch: int, steps: range) -> Tally:
+        diagonals = self.task.diagonals(epoch)[steps].tolist()
+        tally = Tally.total(self.team.map(partial(self._tile, diagonal), range(self.task.steps)) for diagonal in diagonals)
+        self.team.merge()
+        return tally
+
+    def _tile(self, diagonal: int, weights: Floats, word_class: int) -> tuple[float, int]:
+        records, settings = self.task.records(word_class, diagonal), self.task.settings
+        return train_tile(weights, *records, self.mask, settings.dim, settings.learning_rate), len(records[0])

@@ -1,0 +1,292 @@
+"""Explicit SIMD for Numba: stacks of float32 vectors that live in registers.
+
+A `Stack` is a few vectors. Arithmetic is elementwise, and a stack of one, or a number, pairs with every
+vector of the other operand. So `load(six_rows, column) * load(one_row, column)` is six multiplications.
+LLVM lowers the vectors to whatever the CPU has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import config, types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from wordvane.arrays import Floats
+
+_FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+LANES = 16 if "+avx512f" in _FEATURES else 8
+GROUP = 6  # rows scored together: twice six vectors and three temporaries fill AVX2's sixteen registers
+SCORES = 8  # lanes of the vector that holds one number for each row of a group
+
+Row = Any  # to the type checker; inside a kernel, a pointer to float32 or a tuple of them
+Vectors = Any  # inside a kernel, a Stack
+
+_F32, _I32 = ir.FloatType(), ir.IntType(32)
+_POINTER = types.CPointer(types.float32)
+_FAST = ("contract", "nsz")
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """A zero array that starts on a cache line."""
+    size = int(np.prod(shape))
+    memory = np.zeros(size + 16, np.float32)
+    skip = -memory.ctypes.data % 64 // 4
+    return memory[skip : skip + size].reshape(shape)
+
+
+def padded_width(dim: int) -> int:
+    """The length of a row that holds `dim` numbers in whole vectors."""
+    return -(-dim // LANES) * LANES
+
+
+class Stack(types.Type):  # type: ignore[misc]
+    """`count` vectors of `lanes` float32."""
+
+    def __init__(self, count: int, lanes: int) -> None:
+        self.count, self.lanes = count, lanes
+        super().__init__(f"Stack({count}, {lanes})")
+
+
+@register_model(Stack)
+class _StackModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, stack: Stack) -> None:
+        super().__init__(manager, stack, ir.ArrayType(ir.VectorType(_F32, stack.lanes), stack.count))
+
+
+def _emit(result: Any, arguments: tuple[Any, ...], body: Callable[..., Any]) -> tuple[Any, Callable[..., Any]]:
+    """Make an intrinsic of `body(builder, *values)`, which sees and returns stacks and tuples as lists."""
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def unpack(kind: Any, value: Any) -> Any:
+            if isinstance(kind, Stack | types.UniTuple):
+                return cgutils.unpack_tuple(builder, value, kind.count)
+            if isinstance(kind, types.Array):
+                return context.make_array(kind)(context, builder, value)
+            if isinstance(kind, types.Number):
+                return context.cast(builder, value, kind, types.float32 if isinstance(kind, types.Float) else types.intp)
+            return [value]
+
+        made = body(builder, *map(unpack, signature.args, values))
+        if result is types.void:
+            return context.get_dummy_value()
+        return cgutils.pack_array(builder, made) if isinstance(made, list) else made
+
+    return result(*arguments), codegen
+
+
+def _shuffle(builder: Any, a: Any, b: Any, lanes: Any) -> Any:
+    picks = list(lanes)
+    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_I32, len(picks)), picks))
+
+
+def _splat(builder: Any, number: Any, lanes: int) -> Any:
+    vector = builder.insert_element(ir.VectorType(_F32, lanes)(None), number, _I32(0))
+    return _shuffle(builder, vector, vector, [0] * lanes)
+
+
+def _place(builder: Any, pointer: Any, column: Any, lanes: int) -> Any:
+    return builder.bitcast(builder.gep(pointer, [column], inbounds=True), ir.VectorType(_F32, lanes).as_pointer())
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = vectors[0].type
+    signature = ir.FunctionType(kind, [kind] * len(vectors))
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{kind.count}f32")
+    return builder.call(function, vectors)
+
+
+def _row_pointer(builder: Any, matrix: Any, index: Any) -> Any:
+    return builder.gep(matrix.data, [builder.mul(index, builder.extract_value(matrix.shape, 1))], inbounds=True)
+
+
+# Memory
+
+
+@intrinsic
+def row(_: Any, matrix: Any, index: Any) -> Any:
+    """A pointer to one row of a C-ordered matrix."""
+    return _emit(_POINTER, (matrix, index), _row_pointer)
+
+
+@intrinsic
+def group(_: Any, matrix: Any, indices: Any, which: Any) -> Any:
+    """Pointers to the rows `indices[which, :GROUP]`."""
+
+    def body(builder: Any, matrix: Any, indices: Any, which: Any) -> Any:
+        first = _row_pointer(builder, indices, which)
+        picked = [builder.sext(builder.load(builder.gep(first, [_I32(n)])), which.type) for n in range(GROUP)]
+        return [_row_pointer(builder, matrix, index) for index in picked]
+
+    return _emit(types.UniTuple(_POINTER, GROUP), (matrix, indices, which), body)
+
+
+def _loader(lanes: int) -> Any:
+    @intrinsic
+    def load(_: Any, rows: Any, column: Any) -> Any:
+        return _emit(
+            Stack(getattr(rows, "count", 1), lanes),
+            (rows, column),
+            lambda builder, rows, column: [builder.load(_place(builder, at, column, lanes), align=4) for at in rows],
+        )
+
+    return load
+
+
+load = _loader(LANES)  # one vector from each row, starting at a column
+load_scores = _loader(SCORES)
+
+
+@intrinsic
+def spread(_: Any, numbers: Any) -> Any:
+    """GROUP vectors, each filled with one of the first numbers of a row."""
+
+    def body(builder: Any, numbers: Any) -> Any:
+        return [_splat(builder, builder.load(builder.gep(numbers[0], [_I32(n)])), LANES) for n in range(GROUP)]
+
+    return _emit(Stack(GROUP, LANES), (numbers,), body)
+
+
+def _zeros(count: int, lanes: int) -> Any:
+    @intrinsic
+    def zeros(_: Any) -> Any:
+        return _emit(Stack(count, lanes), (), lambda builder: [ir.VectorType(_F32, lanes)(None)] * count)
+
+    return zeros
+
+
+zero, zero_group, zero_scores = _zeros(1, LANES), _zeros(GROUP, LANES), _zeros(1, SCORES)
+
+
+def _writer(adding: bool) -> Any:
+    @intrinsic
+    def write(_: Any, rows: Any, column: Any, stack: Any) -> Any:
+        def body(builder: Any, rows: Any, column: Any, vectors: Any) -> None:
+            for pointer, vector in zip(rows, vectors, strict=True):
+                place = _place(builder, pointer, column, stack.lanes)
+                value = builder.fadd(builder.load(place, align=4), vector, flags=_FAST) if adding else vector
+                builder.store(value, place, align=4)
+
+        return _emit(types.void, (rows, column, stack), body)
+
+    return write
+
+
+store = _writer(adding=False)
+add_to = _writer(adding=True)  # one row after another, so a row that is listed twice gets both
+
+
+@intrinsic
+def prefetch(_: Any, rows: Any, column: Any) -> Any:
+    """Start fetching, for writing, the cache line at a column of each row or one-dimensional array."""
+
+    def body(builder: Any, rows: Any, column: Any) -> None:
+        signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        for pointer in rows if isinstance(rows, list) else [rows.data]:
+            address = builder.bitcast(builder.gep(pointer, [column]), cgutils.voidptr_t)
+            builder.call(function, [address, _I32(1), _I32(3), _I32(1)])
+
+    return _emit(types.void, (rows, column), body)
+
+
+# Arithmetic
+
+
+def _elementwise(instruction: Callable[..., Any]) -> Any:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        stacks = [kind for kind in (a, b) if isinstance(kind, Stack)]
+        result = max(stacks, key=lambda stack: stack.count)
+
+        def body(builder: Any, *operands: Any) -> Any:
+            lists = [x if isinstance(x, list) else [_splat(builder, x, result.lanes)] for x in operands]
+            return [instruction(builder, *(x[n % len(x)] for x in lists)) for n in range(result.count)]
+
+        return _emit(result, (a, b), body)
+
+    return apply
+
+
+def _define_operator(name: str, instruction: str) -> None:
+    apply = _elementwise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FAST))
+    for function in getattr(operator, name), getattr(operator, f"i{name}"):
+        overload(function)(
+            lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, Stack) or isinstance(b, Stack) else None
+        )
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define_operator(_name, _instruction)
+
+maximum = _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", b, a), b, a))  # keeps a's NaN
+copysign = _elementwise(lambda builder, a, b: _call(builder, "copysign", a, b))
+
+
+@intrinsic
+def floor(_: Any, stack: Any) -> Any:
+    """Round down."""
+    return _emit(stack, (stack,), lambda builder, vectors: [_call(builder, "floor", vector) for vector in vectors])
+
+
+@intrinsic
+def power_of_two(_: Any, stack: Any) -> Any:
+    """2 to the power of whole numbers from -126 to 127, by writing them into the exponent bits."""
+    integers = ir.VectorType(_I32, stack.lanes)
+
+    def convert(builder: Any, vector: Any) -> Any:
+        biased = builder.add(builder.fptosi(vector, integers), integers([127] * stack.lanes))
+        return builder.bitcast(builder.shl(biased, integers([23] * stack.lanes)), vector.type)
+
+    return _emit(stack, (stack,), lambda builder, vectors: [convert(builder, vector) for vector in vectors])
+
+
+# Reductions
+
+
+@intrinsic
+def fold(_: Any, start: Any, stack: Any) -> Any:
+    """One vector plus every vector of a stack."""
+
+    def body(builder: Any, start: Any, vectors: Any) -> Any:
+        for vector in vectors:
+            start = [builder.fadd(start[0], vector, flags=_FAST)]
+        return start
+
+    return _emit(start, (start, stack), body)
+
+
+def _halve(builder: Any, vector: Any, lanes: int) -> Any:
+    """Add a vector's halves until `lanes` are left."""
+    while (count := vector.type.count) > lanes:
+        low, high = (_shuffle(builder, vector, vector, range(at, at + count // 2)) for at in (0, count // 2))
+        vector = builder.fadd(low, high)
+    return vector
+
+
+@intrinsic
+def total(_: Any, stack: Any) -> Any:
+    """The sum of one vector's lanes."""
+    return _emit(
+        types.float32, (stack,), lambda builder, vectors: builder.extract_element(_halve(builder, vectors[0], 1), _I32(0))
+    )
+
+
+@intrinsic
+def totals(_: Any, stack: Any) -> Any:
+    """A vector of SCORES lanes whose lane n is the sum of vector n. It transposes as it adds."""
+
+    def body(builder: Any, vectors: Any) -> Any:
+        def add_pairs(a: Any, b: Any, picks: list[int], gap: int) -> Any:
+            return builder.fadd(_shuffle(builder, a, b, picks), _shuffle(builder, a, b, [n + gap for n in picks]))
+
+        level = [_halve(builder, vector, SCORES) for vector in vectors]
+        for _ in range(2):  # within 128-bit halves, where shuffles are cheapest
+            level += level[-1:] * (len(level) % 2)
+            level = [add_pairs(a, b, [0, 2, 8, 10, 4, 6, 12, 14], 1) for a, b in zip(level[::2], level[1::2], strict=True)]
+        return [add_pairs(level[0], level[-1], [0, 1, 2, 3, 8, 9, 10, 11], 4)]
+
+    return _emit(Stack(1, SCORES), (stack,), body)

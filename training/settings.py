@@ -1,0 +1,149 @@
+"""Training settings, and the defaults that depend on the algorithm and the corpus."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from wordvane.calibration import DEFAULT_RECALL
+from wordvane.cpu import available_cpus
+from wordvane.errors import InputError
+from wordvane.subwords import SubwordRules
+
+_SUBWORDS = {"subwords", "min_n", "max_n", "buckets"}
+_SAMPLING = {"negative", "negative_power"}
+_GLOVE = {"x_max", "alpha"}
+# How a run is carried out or its corpus is spelt. A resumed run may change these.
+OPERATIONAL = {"threads", "memory", "checkpoint_every", "recall", "encoding", "text_field", "plain_text"}
+
+
+class Settings(BaseModel):
+    """Every setting of `train`. None means that `resolve` chooses; docs/training.md has the choices."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    algorithm: Literal["fasttext", "word2vec", "glove"] = "fasttext"
+    architecture: Literal["skipgram", "cbow"] = "skipgram"
+    loss: Literal["negative", "hierarchical", "softmax"] = "negative"
+    dim: int = Field(100, ge=1, le=4096)
+    window: int | None = Field(None, ge=1, le=1000)
+    epochs: int | None = Field(None, ge=1, le=100_000)
+    learning_rate: float | None = Field(None, gt=0)
+    min_count: int = Field(5, ge=1, lt=2**63)
+    sample: float | None = Field(None, ge=0, le=1)
+    negative: int = Field(5, ge=1, le=1000)
+    negative_power: float | None = Field(None, ge=-2, le=2)
+    context_weight: float | None = Field(None, ge=0, le=1)
+    x_max: float = Field(10, gt=0)
+    alpha: float = Field(0.75, ge=0, le=1)
+
+    subwords: Literal["chars", "jamo"] | None = None
+    min_n: int | None = Field(None, ge=1, le=32)
+    max_n: int | None = Field(None, ge=1, le=32)
+    buckets: int = Field(2_000_000, ge=1, lt=2**31)
+
+    tokenizer: Literal["words", "whitespace"] | None = None
+    phrases: bool = False
+    phrase_threshold: float = Field(10, gt=0)
+    encoding: str = "utf-8"
+    text_field: str | None = None
+    plain_text: bool = False
+
+    seed: int = Field(1, ge=0, lt=2**63)
+    deterministic: bool = False
+    threads: int = Field(default_factory=available_cpus, ge=1, le=1024)
+    memory: int = Field(1 << 30, ge=1 << 20)
+    checkpoint_every: float = Field(30, ge=0)
+    device: str = Field("cpu", pattern=r"^(cpu|cuda(:\d+)?)$")
+    backend: Literal["numba", "torch"] | None = None
+    recall: float = Field(DEFAULT_RECALL, gt=0, le=1)
+
+    @classmethod
+    def parse(cls, **values: Any) -> Self:
+        """Validate, turning a complaint into an InputError."""
+        try:
+            return cls(**{name: value for name, value in values.items() if value is not None})
+        except ValidationError as error:
+            raise InputError.from_validation(error) from None
+
+    @field_validator("memory", mode="before")
+    @classmethod
+    def _read_size(cls, size: Any) -> Any:
+        if not isinstance(size, str):
+            return size
+        if not (match := re.fullmatch(r"(\d+\.?\d*) ?([KMGT]?)I?B?", size.strip().upper())):
+            raise ValueError(f"expected a size such as 512M or 2G, not {size}")
+        return int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
+
+    @model_validator(mode="after")
+    def _check_combination(self) -> Self:
+        if self.min_n and self.max_n and self.min_n > self.max_n:
+            raise ValueError(f"min_n ({self.min_n}) cannot be above max_n ({self.max_n})")
+        if self.algorithm == "glove" and self.loss != "negative":
+            raise ValueError(f"GloVe has its own loss, so loss={self.loss} needs word2vec or fasttext")
+        if self.backend == "numba" and self._needs_torch:
+            raise ValueError("the softmax loss and CUDA devices need the torch backend")
+        if self.loss == "hierarchical" and self.uses_torch:
+            raise ValueError("the hierarchical loss runs only on the numba backend, on the CPU")
+        return self
+
+    @property
+    def _needs_torch(self) -> bool:
+        return self.loss == "softmax" or self.device != "cpu"
+
+    @property
+    def uses_torch(self) -> bool:
+        """Whether PyTorch does the training."""
+        return self.backend == "torch" or self._needs_torch
+
+    @property
+    def unused(self) -> set[str]:
+        """The settings that this algorithm and loss never read."""
+        if self.algorithm == "glove":
+            return _SUBWORDS | _SAMPLING | {"architecture", "loss", "sample"}
+        unused = _GLOVE | (_SUBWORDS if self.algorithm == "word2vec" else set())
+        unused |= set() if self.loss == "negative" else _SAMPLING
+        return unused | ({"context_weight"} if self.loss == "hierarchical" else set())
+
+    def resolve(self, tokens: int, mostly_hangul: bool) -> "Resolved":
+        """Fill in every default for a corpus of this size and script."""
+        subwords = self.subwords or ("jamo" if mostly_hangul else "chars")
+        min_n, max_n = (1, 4) if subwords == "jamo" else (3, 6)
+        defaults = {
+            "window": 15 if self.algorithm == "glove" else 5,
+            "epochs": 15 if self.algorithm == "glove" else 5,
+            "learning_rate": 0.05,
+            "sample": 1e-4,
+            "negative_power": 0.75,
+            "context_weight": 1 if self.algorithm == "glove" else 0,
+            "subwords": subwords,
+            "min_n": min(min_n, self.max_n or min_n),
+            "max_n": max(max_n, self.min_n or max_n),
+            "backend": "torch" if self.uses_torch else "numba",
+        }
+        return Resolved(**defaults | self.model_dump(exclude_none=True))
+
+
+class Resolved(Settings):
+    """Settings with nothing left to choose."""
+
+    window: int
+    epochs: int
+    learning_rate: float
+    sample: float
+    negative_power: float
+    context_weight: float
+    subwords: Literal["chars", "jamo"]
+    min_n: int
+    max_n: int
+
+    @property
+    def subword_rules(self) -> SubwordRules | None:
+        """The n-gram rules, if the algorithm has n-grams."""
+        if self.algorithm != "fasttext":
+            return None
+        return SubwordRules(kind=self.subwords, min_n=self.min_n, max_n=self.max_n, buckets=self.buckets)
+
+    def recorded(self) -> dict[str, Any]:
+        """The settings that played a part."""
+        return self.model_dump(exclude=self.unused)

@@ -1,0 +1,8 @@
+"""Word vectors: load a model, query it, evaluate it, and convert it to and from other formats."""
+
+from wordvane.errors import InputError, ModelError, NoVectorError, WordvaneError
+from wordvane.evaluation import evaluate
+from wordvane.model import Model, load
+from wordvane.store import reindex
+
+__all__ = ["InputError", "Model", "ModelError", "NoVectorError", "WordvaneError", "evaluate", "load", "reindex"]

@@ -1,0 +1,53 @@
+"""A stored matrix that reads as float32, whatever its precision on disk."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from wordvane.arrays import Array, Floats, Ints, spans
+
+Precision = Literal["float32", "float16", "int8"]
+BLOCK_VALUES = 1 << 20  # values handled at a time, so that temporaries stay in cache
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Rows of float32, or rows of float16 or int8 with one scale each."""
+
+    values: Array
+    scales: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: int | slice | Ints) -> Floats:
+        if self.scales is None:
+            return self.values[rows]
+        return self.values[rows] * self.scales[rows][..., None]
+
+    @property
+    def dim(self) -> int:
+        """The length of a row."""
+        return self.values.shape[1]
+
+    def spans(self, rows: int | None = None) -> Iterator[slice]:
+        """Cache-sized runs that cover the first `rows` rows, or all."""
+        return spans(len(self) if rows is None else rows, max(1, BLOCK_VALUES // self.dim))
+
+    def arrays(self) -> dict[str, Array]:
+        """What to store: the constructor's arguments."""
+        return {"values": self.values} | ({} if self.scales is None else {"scales": self.scales})
+
+    def convert(self, precision: Precision, rows: Ints) -> Self:
+        """A copy of the chosen rows in another precision."""
+        values = np.empty((len(rows), self.dim), precision)
+        scales = np.empty(len(rows), np.float32)
+        for span in self.spans(len(rows)):
+            block = self[rows[span]]
+            if precision != "float32":
+                scales[span] = np.abs(block).max(axis=1) / (127 if precision == "int8" else 1)
+                block = block / np.where(scales[span] > 0, scales[span], 1)[:, None]
+            values[span] = block.round() if precision == "int8" else block
+        return type(self)(values, None if precision == "float32" else scales)

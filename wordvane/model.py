@@ -1,0 +1,294 @@
+"""A loaded model and every query that it answers."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from wordvane.arrays import Array, Floats, PathLike, lengths, unit
+from wordvane.embeddings import Embeddings, Entry, TextVector
+from wordvane.errors import InputError, NoVectorError
+from wordvane.extras import require
+from wordvane.folder import INDEX, open_folder
+from wordvane.index import Index
+from wordvane.manifest import Manifest
+from wordvane.search import Method, Neighbors, Query, run_queries
+
+if TYPE_CHECKING:
+    from wordvane.evaluation import AnalogyReport, PairReport
+
+Word = str | Entry
+Term = Word | Array | Sequence[float]
+WeightedTerm = Term | tuple[Term, float]
+
+
+class WordInfo(NamedTuple):
+    """A word's place in the vocabulary. Rank 1 is the most frequent; `count` is None if it was not imported."""
+
+    word: str
+    rank: int
+    count: int | None  # type: ignore[assignment]
+
+
+class Ngram(NamedTuple):
+    """One n-gram of a word. `trained` is None for an imported model, which does not record it."""
+
+    ngram: str
+    trained: bool | None
+
+
+def load(path: PathLike, *, verify: bool = False) -> "Model":
+    """Open a model folder by memory map. `verify` checksums even the files too large to check by default."""
+    manifest, arrays = open_folder(Path(path), verify=verify)
+    embeddings = Embeddings.from_arrays(manifest.description, arrays)
+    return Model(Path(path), manifest, embeddings, Index(manifest.index, arrays.get(INDEX)))
+
+
+class Model:
+    """Word vectors with their search index. Read-only, and safe to share between threads."""
+
+    def __init__(self, path: Path, manifest: Manifest, embeddings: Embeddings, index: Index) -> None:
+        self.path = path
+        self.manifest = manifest
+        self.embeddings = embeddings
+        self.index = index
+        self.dim = manifest.dim
+
+    def __repr__(self) -> str:
+        return f"<Model {self.path}: {self.manifest.description.algorithm}, {len(self):,} × {self.dim}>"
+
+    def __len__(self) -> int:
+        return self.manifest.words
+
+    def __contains__(self, word: str) -> bool:
+        return self.embeddings.find(word) is not None
+
+    # Vectors
+
+    def lookup(self, word: Word, *, suggest: bool = True) -> Entry:
+        """A word's vector, the form that matched, and whether it is known or was built from n-grams."""
+        if isinstance(word, Entry):
+            return word
+        try:
+            return self.embeddings.lookup(word)
+        except NoVectorError as error:
+            raise (self._not_found(word, error.reason) if suggest else error) from None
+
+    def vector(self, word: str) -> Floats:
+        """A word's vector."""
+        return self.lookup(word).vector.copy()
+
+    def vectors(self, words: Iterable[str] | None = None) -> Floats:
+        """One row for each word given, or else the whole matrix, in the order of `words()`."""
+        if words is None:
+            return self.embeddings.vectors[:]
+        return np.array([self.lookup(word).vector for word in _listed(words)], np.float32).reshape(-1, self.dim)
+
+    def text_vector(self, text: str | Iterable[str]) -> TextVector:
+        """The unit vector of a text or token list, with the words that it used and skipped."""
+        return self.embeddings.text_vector(text)
+
+    def to_torch(self, *, freeze: bool = True) -> Any:
+        """A `torch.nn.Embedding` whose row `rank - 1` is that word's vector."""
+        torch = require("torch", "torch", "to_torch")
+        return torch.nn.Embedding.from_pretrained(torch.tensor(self.vectors()), freeze=freeze)
+
+    # Similarity
+
+    def similarity(self, a: Term, b: Term) -> float:
+        """The cosine of two words or vectors."""
+        return max(-1.0, min(1.0, float(self._direction(a) @ self._direction(b))))
+
+    def set_similarity(self, a: Iterable[Word], b: Iterable[Word]) -> float:
+        """The cosine of the mean vectors of two sets of words."""
+        means = [np.mean([self.lookup(word).vector for word in _at_least(1, side)], axis=0) for side in (a, b)]
+        return self.similarity(*means)
+
+    def similarity_matrix(self, rows: Iterable[Word], columns: Iterable[Word] | None = None) -> Floats:
+        """The cosine of every row word with every column word; by default, with each other."""
+        left = self._directions(rows)
+        return np.clip(left @ (left if columns is None else self._directions(columns)).T, -1, 1)
+
+    def odd_one_out(self, words: Iterable[Word]) -> str:
+        """The word furthest from the mean direction of them all."""
+        entries = [self.lookup(word) for word in _at_least(3, words)]
+        directions = self._directions(entries)
+        fits = directions @ directions.mean(axis=0)
+        return min(zip(fits.tolist(), (entry.word for entry in entries), strict=True))[1]
+
+    # Search. Each takes the options of `query`.
+
+    def neighbors(self, word: Term, k: int = 10, **options: Any) -> Neighbors:
+        """The words nearest to a word or vector."""
+        return self.search([word], k=k, **options)
+
+    def batch_neighbors(self, words: Iterable[Term], k: int = 10, **options: Any) -> list[Neighbors]:
+        """The neighbours of each word, found in one pass."""
+        return self.run([self.query([word], k=k, **options) for word in _listed(words)])
+
+    def analogy(self, a: Word, b: Word, c: Word, k: int = 10, **options: Any) -> Neighbors:
+        """`a` is to `b` as `c` is to the answer."""
+        return self.run([self.analogy_query(a, b, c, k=k, **options)])[0]
+
+    def search(
+        self, positive: Iterable[WeightedTerm] = (), negative: Iterable[WeightedTerm] = (), **options: Any
+    ) -> Neighbors:
+        """The words most like the positive terms and least like the negative ones."""
+        return self.run([self.query(positive, negative, **options)])[0]
+
+    def analogy_query(self, a: Word, b: Word, c: Word, **options: Any) -> Query:
+        """Prepare an analogy for `run`."""
+        return self.query([(a, -1), b, c], **options)
+
+    def query(
+        self,
+        positive: Iterable[WeightedTerm] = (),
+        negative: Iterable[WeightedTerm] = (),
+        *,
+        k: int = 10,
+        method: Method = "3cosadd",
+        within: Iterable[str] | None = None,
+        exclude: Iterable[str] = (),
+        most_frequent: int | None = None,
+        min_score: float | None = None,
+        exact: bool = False,
+    ) -> Query:
+        """Prepare a search for `run`. A term is a word, a vector, or either paired with a weight.
+
+        Words count as unit vectors; raw vectors keep their length. Answers come from `within` and the
+        `most_frequent` first words, and never from `exclude` or the query's own words.
+        """
+        _check_options(k, method, most_frequent)
+        weighted = [_weighted(term, 1) for term in _listed(positive)]
+        weighted += [_weighted(term, -1) for term in _listed(negative)]
+        if not weighted:
+            raise InputError("A search needs at least one word or vector.", param="positive")
+        terms = [self.lookup(term) if isinstance(term, str) else term for term, _ in weighted]
+        inputs = [term for term in terms if isinstance(term, Entry)]
+        targets, exponents = self._targets(terms, np.array([weight for _, weight in weighted]), method)
+        rows = [*(entry.row for entry in inputs), *map(self.embeddings.find, _listed(exclude))]
+        among: Any = most_frequent
+        if within is not None:
+            among = np.unique(np.array([self._row(word) for word in _listed(within)], np.int64))
+            among = among[among < min(most_frequent or len(self), len(self))]
+        excluded = {row for row in rows if row is not None}
+        return Query(targets, exponents, min(k, len(self)), inputs, excluded, among, min_score, exact)
+
+    def run(self, queries: Sequence[Query]) -> list[Neighbors]:
+        """Answer prepared searches together, which is faster than one by one."""
+        return run_queries(self.embeddings, self.index, queries)
+
+    # Vocabulary
+
+    def word_info(self, word: str) -> WordInfo:
+        """A vocabulary word's rank and count."""
+        return self._info(self._row(word))
+
+    def words(self) -> list[str]:
+        """The whole vocabulary, most frequent first."""
+        return list(self.embeddings.vocabulary)
+
+    def vocabulary(self, prefix: str = "", offset: int = 0, limit: int = 100) -> list[WordInfo]:
+        """One page of the vocabulary, or of the words with a prefix, most frequent first."""
+        if offset < 0 or limit < 0:
+            raise InputError("offset and limit cannot be negative.", param="offset" if offset < 0 else "limit")
+        words = self.embeddings.vocabulary
+        if prefix and not words.starting_with(prefix, 0, 1):
+            prefix = self.manifest.description.text.normalize(prefix)
+        return [self._info(row) for row in words.starting_with(prefix, offset, limit)]
+
+    def ngrams(self, word: str) -> list[Ngram]:
+        """A word's n-grams, and which of them occurred in training."""
+        row = self.embeddings.find(word)
+        _, ngrams, _ = self.embeddings.spell(word if row is None else self.embeddings.vocabulary[row])
+        assert self.embeddings.ngrams is not None
+        trained = self.embeddings.ngrams.trained(ngrams)
+        flags = [None] * len(ngrams) if trained is None else trained.tolist()
+        return [Ngram(ngram.decode(), flag) for ngram, flag in zip(ngrams, flags, strict=True)]
+
+    def evaluate(self, path: PathLike, **options: Any) -> "AnalogyReport | PairReport":
+        """Score the model on an analogy or word-pair file. See `wordvane.evaluate`."""
+        from wordvane.evaluation import evaluate
+
+        return evaluate(self, path, **options)
+
+    # Helpers
+
+    def _row(self, word: str) -> int:
+        row = self.embeddings.find(word)
+        if row is None:
+            raise self._not_found(word, "it is not in the vocabulary")
+        return row
+
+    def _info(self, row: int) -> WordInfo:
+        counts = self.embeddings.counts
+        return WordInfo(self.embeddings.vocabulary[row], row + 1, None if counts is None else int(counts[row]))
+
+    def _not_found(self, word: str, reason: str) -> NoVectorError:
+        normal = self.manifest.description.text.normalize(word)
+        return NoVectorError(word, reason, self.embeddings.vocabulary.near_spellings(normal))
+
+    def _direction(self, term: Term) -> Floats:
+        if isinstance(term, str | Entry):
+            word, vector, row, _ = self.lookup(term)
+            length = lengths(vector) if row is None else self.embeddings.norms[row]
+            if not length:
+                raise NoVectorError(word, "its stored vector is all zeros, so it has no direction to compare")
+            return vector / length
+        vector = self._checked(term)
+        if not vector.any():
+            raise InputError("A vector of zeros has no direction to compare.")
+        return unit(vector)
+
+    def _directions(self, words: Iterable[Word]) -> Floats:
+        return np.array([self._direction(word) for word in _at_least(1, words)])
+
+    def _checked(self, values: Any) -> Floats:
+        vector = np.asarray(values, np.float64)
+        if vector.shape != (self.dim,):
+            raise InputError(f"A vector needs {self.dim} numbers for this model, not {vector.size}.")
+        if not (np.abs(vector) < 1e18).all():
+            raise InputError("A vector's numbers must be finite, and below 1e18.")
+        return vector.astype(np.float32)
+
+    def _targets(self, terms: list[Any], weights: Array, method: Method) -> tuple[Floats, Floats | None]:
+        if method == "3cosmul":
+            if not (weights > 0).any():
+                raise InputError("3CosMul needs at least one positive term.", param="positive")
+            return self._directions(terms), weights.astype(np.float32)
+        total = weights @ [self._direction(term) if isinstance(term, Entry) else self._checked(term) for term in terms]
+        length = (total @ total) ** 0.5
+        if length < 1e-30:
+            raise InputError("The terms cancel out, which leaves no direction to search in.", param="positive")
+        return (total / length).astype(np.float32)[None], None
+
+
+def _listed(items: Iterable[Any]) -> list[Any]:
+    """A lone word or vector counts as a list of one, not as its letters or numbers."""
+    lone = isinstance(items, str | Entry) or (isinstance(items, np.ndarray) and items.ndim == 1 and items.dtype.kind == "f")
+    return [items] if lone else list(items)
+
+
+def _at_least(count: int, words: Iterable[Any]) -> list[Any]:
+    listed = _listed(words)
+    if len(listed) < count:
+        raise InputError(f"This query needs {count} or more words, not {len(listed)}.")
+    return listed
+
+
+def _weighted(term: Any, sign: int) -> tuple[Any, float]:
+    if type(term) is not tuple or len(term) != 2 or isinstance(term[0], Real):
+        return term, float(sign)
+    if not abs(term[1]) < 1e18:
+        raise InputError("A weight must be finite, and below 1e18.", param="weight")
+    return term[0], sign * float(term[1])
+
+
+def _check_options(k: int, method: str, most_frequent: int | None) -> None:
+    for name, value in ("k", k), ("most_frequent", most_frequent):
+        if value is not None and value < 1:
+            raise InputError(f"{name} must be at least 1, not {value}.", param=name)
+    if method not in ("3cosadd", "3cosmul"):
+        raise InputError(f"method must be 3cosadd or 3cosmul, not {method}.", param="method")

@@ -1,0 +1,38 @@
+"""Exact search: score every candidate against the model's own vectors."""
+
+from collections.abc import Callable
+
+import faiss
+import numpy as np
+
+from wordvane.arrays import Floats, Ints, spans
+from wordvane.embeddings import Embeddings
+
+BLOCK_VALUES = 1 << 22  # bounds both a block of vectors and its block of scores
+Scorer = Callable[[Floats], Floats]
+
+
+def scan(
+    embeddings: Embeddings, targets: Floats, k: int, among: int | Ints | None = None, score: Scorer | None = None
+) -> tuple[Ints, Floats]:
+    """The `k` best rows for each unit target, with their cosines. Missing places hold row -1.
+
+    `among` limits the candidates to the first so many rows, or to a list of rows. `score` turns the
+    targets' cosines into one score a candidate, and there is then one list of results, not one a target.
+    """
+    chosen = among if isinstance(among, np.ndarray) else None
+    count = len(chosen) if chosen is not None else min(among or len(embeddings.norms), len(embeddings.norms))
+    best = faiss.ResultHeap(1 if score else len(targets), k, keep_max=True)
+    for span in spans(count, max(1, BLOCK_VALUES // max(targets.shape))):
+        rows = span if chosen is None else chosen[span]
+        norms = embeddings.norms[rows]
+        with np.errstate(invalid="ignore"):  # a zero row scores NaN, which never enters the heap
+            scores = targets @ embeddings.vectors[rows].T
+            scores /= norms
+            if score:
+                scores = np.ascontiguousarray(score(scores), np.float32)
+        best.heaps.addn(len(norms), faiss.swig_ptr(scores), span.start)
+    best.finalize()
+    if chosen is None:
+        return best.I, best.D
+    return np.append(chosen, -1)[best.I], best.D

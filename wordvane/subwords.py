@@ -1,0 +1,73 @@
+"""Subwords: a word's character and jamo n-grams, and fastText's hash of them."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+END_OF_LINE = b"</s>"  # fastText's own token, which has no n-grams
+JAMO_LENGTHS = (3, 5)
+
+_INITIALS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
+_VOWELS = "ㅏㅐㅑㅒㅓㅔㅕㅖㅗㅘㅙㅚㅛㅜㅝㅞㅟㅠㅡㅢㅣ"
+# A missing final is a middle dot. Park et al. use the Latin "e", which collides with real text.
+_FINALS = "·ㄱㄲㄳㄴㄵㄶㄷㄹㄺㄻㄼㄽㄾㄿㅀㅁㅂㅄㅅㅆㅇㅈㅊㅋㅌㅍㅎ"
+_CHARACTER = re.compile(rb"[^\x80-\xbf]")  # a UTF-8 lead byte; imported words may be invalid UTF-8
+# fastText XORs in each byte as a signed char. Every published model depends on that.
+_SIGN_EXTENDED = [byte if byte < 0x80 else byte | 0xFFFFFF00 for byte in range(256)]
+
+
+@cache
+def _jamo_table() -> dict[int, str]:
+    syllables = (a + b + c for a in _INITIALS for b in _VOWELS for c in _FINALS)
+    return dict(enumerate(syllables, start=ord("가")))
+
+
+def to_jamo(word: str) -> str:
+    """Spell each Hangul syllable as three symbols: initial, vowel, final."""
+    return word.translate(_jamo_table())
+
+
+def fasttext_hash(ngram: bytes) -> int:
+    """32-bit FNV-1a, as fastText computes it."""
+    value = 2166136261
+    for byte in ngram:
+        value = (value ^ _SIGN_EXTENDED[byte]) * 16777619 & 0xFFFFFFFF
+    return value
+
+
+def _ngrams(word: bytes, shortest: int, longest: int) -> list[bytes]:
+    wrapped = b"<" + word + b">"
+    cuts: Sequence[int] = range(len(wrapped) + 1)
+    if not word.isascii():
+        cuts = [*(match.start() for match in _CHARACTER.finditer(wrapped)), len(wrapped)]
+    ngrams = [
+        wrapped[start:end] for at, start in enumerate(cuts) for end in cuts[at + shortest : at + longest + 1]
+    ]
+    return ngrams[1:-1] if shortest == 1 else ngrams  # the lone "<" and ">" say nothing
+
+
+class SubwordRules(BaseModel, frozen=True):
+    """Which n-grams a word has, and how many rows they are hashed into."""
+
+    kind: Literal["chars", "jamo"] = "chars"
+    min_n: int = Field(ge=1)
+    max_n: int = Field(ge=1)
+    buckets: int = Field(ge=1)
+
+    def ngrams(self, word: bytes) -> list[bytes]:
+        """The word's n-grams in fastText's order, repeats included, then its jamo n-grams if any."""
+        if word == END_OF_LINE:
+            return []
+        ngrams = _ngrams(word, self.min_n, self.max_n)
+        if self.kind == "jamo" and (jamo := to_jamo(word.decode()).encode()) != word:
+            ngrams += _ngrams(jamo, *JAMO_LENGTHS)
+        return ngrams
+
+    def hash(self, ngrams: Sequence[bytes]) -> NDArray[np.uint32]:
+        """The bucket of each n-gram."""
+        return np.fromiter(map(fasttext_hash, ngrams), np.uint32, len(ngrams)) % np.uint32(self.buckets)

@@ -1,0 +1,88 @@
+"""A list of strings with a hash index, held in four flat arrays so that it opens by memory map."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Self
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from wordvane.arrays import Array, Ints, offsets
+
+SEPARATOR = b"\xff"  # never occurs in UTF-8, so a word may hold any character
+SPELLING_POOL = 50_000  # near spellings come from this many of the first words, which bounds their cost
+
+
+class Vocabulary:
+    """Distinct words, most frequent first. A word's position is its row in the model's matrices."""
+
+    def __init__(self, text: Array, starts: Ints, slots: Ints, rows: Ints) -> None:
+        # Word r is text[starts[r]:starts[r + 1] - 1]. Hash slot s holds rows[slots[s]:slots[s + 1]].
+        self._arrays = {"text": text, "starts": starts, "slots": slots, "rows": rows}
+        # Indexing a memoryview costs a third of indexing an array.
+        self._text, self._starts, self._slots, self._rows = text.data, starts.data, slots.data, rows.data
+        self._slot_count = len(slots) - 1
+
+    @classmethod
+    def of(cls, words: Sequence[bytes]) -> Self:
+        """Index distinct UTF-8 words."""
+        count = len(words)
+        text = np.frombuffer(SEPARATOR.join([b"", *words, b""]), np.uint8)
+        starts = offsets(np.fromiter(map(len, words), np.int64, count) + 1) + 1
+        slot = (np.fromiter(map(xxh3_64_intdigest, words), np.uint64, count) % (count + 1)).astype(np.int64)
+        slots = offsets(np.bincount(slot, minlength=count + 1))
+        return cls(text, starts, slots.astype(np.int32), slot.argsort(kind="stable").astype(np.int32))
+
+    def arrays(self) -> dict[str, Array]:
+        """What to store: the constructor's arguments."""
+        return self._arrays
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, row: int) -> str:
+        return str(self._text[self._starts[row] : self._starts[row + 1] - 1], "utf-8")
+
+    def __iter__(self) -> Iterator[str]:
+        return map(bytes.decode, self.encoded())
+
+    def __contains__(self, word: str) -> bool:
+        return self.find(word) is not None
+
+    def encoded(self, count: int | None = None) -> list[bytes]:
+        """The first `count` words, or all, as UTF-8."""
+        end = self._starts[len(self) if count is None else min(count, len(self))]
+        return bytes(self._text[:end]).split(SEPARATOR)[1:-1]
+
+    def find(self, word: str) -> int | None:
+        """The row of the word exactly as spelt."""
+        encoded = word.encode("utf-8", "surrogatepass")
+        slot = xxh3_64_intdigest(encoded) % self._slot_count
+        starts = self._starts
+        for row in self._rows[self._slots[slot] : self._slots[slot + 1]]:
+            if self._text[starts[row] : starts[row + 1] - 1] == encoded:
+                return row
+        return None
+
+    def starting_with(self, prefix: str, offset: int, limit: int) -> list[int]:
+        """One page of the rows whose word has this prefix, most frequent first."""
+        if not prefix:
+            return list(range(len(self))[offset : offset + limit])
+        pattern = re.escape(SEPARATOR + prefix.encode("utf-8", "surrogatepass"))
+        matches = islice(re.finditer(pattern, self._text), min(offset, len(self)), min(offset + limit, len(self)))
+        return self._arrays["starts"].searchsorted([match.start() + 1 for match in matches]).tolist()
+
+    def near_spellings(self, word: str, count: int = 3) -> list[str]:
+        """Frequent words within two edits (one, for a short word), the closest first."""
+        from rapidfuzz.distance import OSA
+        from rapidfuzz.process import extract
+
+        edits = min(2, (len(word) + 1) // 3)
+        found = extract(word, self._spelling_pool, scorer=OSA.distance, score_cutoff=edits, limit=count)
+        return [spelling for spelling, _, _ in found]
+
+    @cached_property
+    def _spelling_pool(self) -> list[str]:
+        return [word.decode() for word in self.encoded(SPELLING_POOL)]
