@@ -8,17 +8,16 @@ import numpy as np
 from training.glove import GloveTask
 from training.kernels.glove import train_tile
 from training.kernels.predictive import train_windows
-from training.kernels.sampling import build_huffman, draw_negatives, draw_windows
-from training.kernels.simd import GROUP, SCORES, aligned_zeros
+from training.kernels.sampling import POOL, build_huffman, draw_negatives, draw_windows
+from training.kernels.simd import GROUP, SCORES, aligned_zeros, as_rows
 from training.predictive import PredictiveTask
 from training.task import Tally
 from training.team import Team
-from wordvane.arrays import Floats, Ints, offsets
+from wordvane.arrays import Array, Floats, Ints, offsets
 
 ROUND_STEPS = 64  # for each thread, between progress reports
 MERGES = int(os.environ.get("MERGES", 8))
 REUSE = int(os.environ.get("REUSE", 1))
-LAG = int(os.environ.get("LAG", 64))
 
 
 class _TeamEngine:
@@ -61,20 +60,21 @@ class PredictiveEngine(_TeamEngine):
         inputs = task.input_starts, task.input_rows
         cbow = settings.architecture == "cbow"
         scratch = window_scratch(settings.window, weights.shape[1])
-        return train_windows(weights, *inputs, words, windows, first, last, *targets, cbow, rate, settings.window, *scratch)
+        return train_windows(as_rows(weights), *inputs, words, windows, first, last, *targets, cbow, rate, settings.window, *scratch)
 
     def _negatives(self, words: Ints, seed: int) -> tuple[Ints, Ints, Ints, Floats]:
         negative = self.task.settings.negative
         groups = negative // GROUP + 1
         targets, signs = _empty_groups(len(words) * groups, 0)
-        draw_negatives(words, negative, self.task.alias, self.task.first_output, seed, REUSE, LAG, targets, signs)
+        pool = np.empty((negative, POOL), np.int32)
+        draw_negatives(words, self.task.alias, self.task.first_output, seed, REUSE, pool, targets, signs)
         return np.arange(len(words), dtype=np.int32), np.arange(len(words) + 1) * groups, targets, signs
 
 
-def window_scratch(window: int, width: int) -> tuple[Floats, Ints, Floats]:
+def window_scratch(window: int, width: int) -> tuple[Array, Floats, Ints, Floats]:
     """The work space of `train_windows`."""
     ring = 1 << (2 * window).bit_length()
-    return aligned_zeros(2 * ring + 2, width), np.empty(ring + 1, np.int32), aligned_zeros(ring, SCORES)
+    return as_rows(aligned_zeros(2 * ring + 2, width)), aligned_zeros(ring), np.empty(ring, np.uint32), aligned_zeros(ring, SCORES)
 
 
 def _empty_groups(count: int, row: int) -> tuple[Ints, Floats]:
@@ -119,4 +119,4 @@ class GloveEngine(_TeamEngine):
 
     def _tile(self, diagonal: int, weights: Floats, word_class: int) -> tuple[float, int]:
         records, settings = self.task.records(word_class, diagonal), self.task.settings
-        return train_tile(weights, *records, self.mask, settings.dim, settings.learning_rate), len(records[0])
+        return train_tile(as_rows(weights), *records, as_rows(self.mask), settings.dim, settings.learning_rate), len(records[0])

@@ -9,7 +9,7 @@ import numpy as np
 from training.corpus import Corpus
 from training.kernels.predictive import compose
 from training.kernels.sampling import build_alias
-from training.kernels.simd import aligned_zeros, padded_width
+from training.kernels.simd import aligned_zeros, as_rows, padded_width
 from training.settings import Resolved
 from training.task import Learned, Task
 from wordvane.arrays import Array, Floats, Ints, offsets, spans
@@ -81,7 +81,7 @@ class PredictiveTask(Task):
     def _hidden_vectors(self) -> Iterator[tuple[slice, Floats]]:
         for span in spans(len(self.corpus.words), 1 << 12):
             block = aligned_zeros(span.stop - span.start, self.weights.shape[1])
-            compose(self.weights, self.input_starts[span.start :], self.input_rows, block)
+            compose(as_rows(self.weights), self.input_starts[span.start :], self.input_rows, as_rows(block))
             yield span, block[:, : self.settings.dim]
 
     def learned(self) -> Learned:

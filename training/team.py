@@ -8,7 +8,7 @@ import numpy as np
 
 from training.cluster import Cluster
 from training.kernels.merge import add_changes, apply_changes, mark_changed
-from training.kernels.simd import aligned_zeros
+from training.kernels.simd import aligned_zeros, as_rows
 from training.task import Tally
 from wordvane.arrays import Floats, spans
 
@@ -72,9 +72,9 @@ class Team:
         rows = np.flatnonzero(changed)
         if len(rows):
             message = aligned_zeros(len(rows) * (base.shape[1] + 1))
-            changes, energies = message[: -len(rows)].reshape(len(rows), -1), message[-len(rows) :]
+            changes, energies = as_rows(message[: -len(rows)].reshape(len(rows), -1)), message[-len(rows) :]
             for replica in self.replicas:
-                add_changes(base, replica[span], rows, changes, energies)
+                add_changes(as_rows(base), as_rows(replica[span]), rows, changes, energies)
             self.cluster.sum(message)
-            apply_changes(self.weights, self.replicas, span.start, rows, changes, energies)
+            apply_changes(as_rows(self.weights), as_rows(self.replicas), span.start, rows, changes, energies)
         return Tally()

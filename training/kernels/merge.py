@@ -3,7 +3,7 @@
 import numpy as np
 
 from training.kernels import kernel
-from training.kernels.simd import LANES, add_to, load, row, store, total, zero
+from training.kernels.simd import read, total, write
 from wordvane.arrays import Array, Floats, Ints
 
 
@@ -18,31 +18,25 @@ def mark_changed(base: Floats, replica: Floats, changed: Array) -> None:
 
 
 @kernel
-def add_changes(base: Floats, replica: Floats, rows: Ints, changes: Floats, energies: Floats) -> None:
+def add_changes(base: Array, replica: Array, rows: Ints, changes: Array, energies: Floats) -> None:
     """Add the replica's change of each listed row to `changes`, and its squared length to `energies`."""
     for at in range(len(rows)):
-        squares = zero()
-        for column in range(0, base.shape[1], LANES):
-            change = load(row(replica, rows[at]), column) - load(row(base, rows[at]), column)
-            add_to(row(changes, at), column, change)
-            squares += change * change
-        energies[at] += total(squares)
+        change = read(replica, rows[at]) - read(base, rows[at])
+        write(changes, at, read(changes, at) + change)
+        energies[at] += total(change * change)
 
 
 @kernel
-def apply_changes(base: Floats, replicas: Floats, first: int, rows: Ints, changes: Floats, energies: Floats) -> None:
+def apply_changes(base: Array, replicas: Array, first: int, rows: Ints, changes: Array, energies: Floats) -> None:
     """Add each row's summed change, scaled by min(1, Σ|d|² / |Σd|²), and copy the row to the replicas.
 
     Unrelated changes d are about orthogonal, so they are summed, and a rare row keeps all it learned.
     Replicas that made the same move are averaged, so a frequent row does not overshoot.
     """
     for at in range(len(rows)):
-        index, squares = first + rows[at], zero()
-        for column in range(0, base.shape[1], LANES):
-            squares += load(row(changes, at), column) * load(row(changes, at), column)
-        scale = energies[at] / total(squares) if total(squares) > energies[at] else np.float32(1)
-        for column in range(0, base.shape[1], LANES):
-            value = load(row(base, index), column) + load(row(changes, at), column) * scale
-            store(row(base, index), column, value)
-            for replica in range(len(replicas)):
-                store(row(replicas[replica], index), column, value)
+        index, change = first + rows[at], read(changes, at)
+        squares = total(change * change)
+        merged = read(base, index) + change * (energies[at] / squares if squares > energies[at] else np.float32(1))
+        write(base, index, merged)
+        for replica in range(len(replicas)):
+            write(replicas[replica], index, merged)

@@ -25,18 +25,20 @@ from training.kernels.simd import (
     maximum,
     power_of_two,
     prefetch,
+    prefetch_row,
+    read,
     row,
     spread,
     store,
     total,
     totals,
-    zero,
+    width_of,
+    write,
     zero_group,
     zero_scores,
 )
-from wordvane.arrays import Floats, Ints
+from wordvane.arrays import Array, Floats, Ints
 
-LINE = 16  # floats in a cache line
 AHEAD = 2  # positions between fetching a row and using it
 
 
@@ -53,12 +55,12 @@ def logistic(margins: Vectors) -> tuple[Vectors, Vectors]:
 
 
 @inlined
-def step(hidden: Floats, members: Ints, count: int, targets: Row, upcoming: Row, signs: Vectors, rate: float, gradients: Floats) -> Vectors:
+def step(hidden: Array, members: Ints, count: int, targets: Row, upcoming: Row, signs: Vectors, rate: float, gradients: Floats) -> Vectors:
     """One gradient step on Σ -log σ(sign · h·o), for `count` hidden vectors h against one group of rows o.
 
     With g = rate · sign · σ(-sign · h·o), each h gains Σ g·o and each o gains Σ g·h. Returns the losses.
     """
-    width = hidden.shape[1]
+    width = width_of(hidden)
     for member in range(count):
         h = row(hidden, members[member])
         products = zero_group()
@@ -84,29 +86,34 @@ def step(hidden: Floats, members: Ints, count: int, targets: Row, upcoming: Row,
 
 
 @inlined
-def gather(weights: Floats, rows: Ints, start: int, stop: int, into: Row) -> None:
+def gather(weights: Array, rows: Ints, start: int, stop: int) -> Vectors:
     """The mean of the rows `rows[start:stop]`."""
-    share = np.float32(1 / (stop - start))
-    for column in range(0, weights.shape[1], LANES):
-        store(into, column, load(row(weights, rows[start]), column) * share)
+    summed = read(weights, rows[start])
     for at in range(start + 1, stop):
-        source = row(weights, rows[at])
-        for column in range(0, weights.shape[1], LANES):
-            add_to(into, column, load(source, column) * share)
+        summed += read(weights, rows[at])
+    return summed * (np.float32(1) / np.float32(stop - start))
 
 
 @inlined
-def scatter(weights: Floats, rows: Ints, start: int, stop: int, now: Row, before: Row) -> None:
-    """Add `now - before` to each of the rows `rows[start:stop]`."""
+def scatter(weights: Array, rows: Ints, start: int, stop: int, change: Vectors) -> None:
+    """Add a change to each of the rows `rows[start:stop]`."""
     for at in range(start, stop):
-        target = row(weights, rows[at])
-        for column in range(0, weights.shape[1], LANES):
-            add_to(target, column, load(now, column) - load(before, column))
+        write(weights, rows[at], read(weights, rows[at]) + change)
+
+
+@inlined
+def blend(hidden: Array, sizes: Floats, members: Ints, count: int) -> Vectors:
+    """CBOW's input: the flat mean of all the input rows behind some hidden vectors."""
+    summed, terms = read(hidden, members[0]) * sizes[members[0]], sizes[members[0]]
+    for member in range(1, count):
+        summed += read(hidden, members[member]) * sizes[members[member]]
+        terms += sizes[members[member]]
+    return summed * (np.float32(1) / terms)
 
 
 @kernel
 def train_windows(
-    weights: Floats,
+    weights: Array,
     input_starts: Ints,
     input_rows: Ints,
     words: Ints,
@@ -120,77 +127,66 @@ def train_windows(
     cbow: bool,
     rate: float,
     window: int,
-    hidden: Floats,
+    hidden: Array,
+    sizes: Floats,
     members: Ints,
     gradients: Floats,
 ) -> tuple[float, int]:
     """Train each centre `words[first:last]` against its window. Returns the summed loss and example count.
 
     Word w's inputs are `input_rows[input_starts[w]:input_starts[w + 1]]`. Position p's targets and signs
-    are the groups from `group_starts[keys[p]]` to the next start. The last three arrays are scratch;
+    are the groups from `group_starts[keys[p]]` to the next start. The last four arrays are scratch;
     `hidden` holds a ring of 2^n vectors, the same ring as it was gathered, and the same two for CBOW's mean.
     """
-    width = weights.shape[1]
-    ring = len(hidden) // 2 - 1
-    mean, mask = 2 * ring, ring - 1
-    loss, examples = 0.0, 0
-    end = len(words) - 1
+    ring = len(sizes)
+    mean, mask, end = 2 * ring, ring - 1, len(words) - 1
+    losses, examples = zero_scores(), 0
     for centre in range(-window, len(words) + window):
-        word = words[min(centre + window + AHEAD, end)]
-        for at in range(input_starts[word], input_starts[word + 1]):
-            for column in range(0, width, LINE):
-                prefetch(row(weights, input_rows[at]), column)
-        prefetch(input_rows, input_starts[words[min(centre + window + 2 * AHEAD, end)]])
-        prefetch(input_starts, words[min(centre + window + 3 * AHEAD, end)])
-
         entering, leaving = centre + window, centre - window
+        word = words[min(entering + AHEAD, end)]
+        for at in range(input_starts[word], input_starts[word + 1]):
+            prefetch_row(weights, input_rows[at])
+        prefetch(input_rows, input_starts[words[min(entering + 2 * AHEAD, end)]])
+        prefetch(input_starts, words[min(entering + 3 * AHEAD, end)])
+
         if entering <= end:
-            word, h = words[entering], row(hidden, entering & mask)
-            gather(weights, input_rows, input_starts[word], input_starts[word + 1], h)
-            for column in range(0, width, LANES):
-                store(row(hidden, ring + (entering & mask)), column, load(h, column))
+            word, slot = words[entering], entering & mask
+            h = gather(weights, input_rows, input_starts[word], input_starts[word + 1])
+            write(hidden, slot, h)
+            write(hidden, ring + slot, h)
+            sizes[slot] = input_starts[word + 1] - input_starts[word]
 
         count = windows[centre, 1] - windows[centre, 0] - 1 if first <= centre < last else 0
         if count > 0:
-            terms = 0
-            if cbow:
-                for column in range(0, width, LANES):
-                    store(row(hidden, mean), column, zero())
             for member in range(count):
                 position = windows[centre, 0] + member
-                position += position >= centre
-                members[member + 1] = position & mask
-                if cbow:
-                    size = input_starts[words[position] + 1] - input_starts[words[position]]
-                    terms += size
-                    for column in range(0, width, LANES):
-                        add_to(row(hidden, mean), column, load(row(hidden, position & mask), column) * np.float32(size))
+                members[member] = position + (position >= centre) & mask
             if cbow:
-                members[0] = mean
-                for column in range(0, width, LANES):
-                    value = load(row(hidden, mean), column) * np.float32(1 / terms)
-                    store(row(hidden, mean), column, value)
-                    store(row(hidden, mean + 1), column, value)
-            scored = members[:1] if cbow else members[1 : count + 1]
+                h = blend(hidden, sizes, members, count)
+                write(hidden, mean, h)
+                write(hidden, mean + 1, h)
             key, later = keys[centre], keys[min(centre + AHEAD, end)]
-            losses = zero_scores()
             for which in range(group_starts[key], group_starts[key + 1]):
-                upcoming = group_starts[later + 1] - min(group_starts[key + 1] - which, group_starts[later + 1] - group_starts[later])
-                losses += step(hidden, scored, len(scored), group(weights, targets, which), group(weights, targets, upcoming),
-                               load_scores(row(signs, which), 0), np.float32(rate), gradients)
-            loss += total(losses)
-            examples += len(scored)
+                upcoming = max(group_starts[later], group_starts[later + 1] - group_starts[key + 1] + which)
+                rows, next_rows = group(weights, targets, which), group(weights, targets, upcoming)
+                sign = load_scores(row(signs, which), 0)
+                if cbow:
+                    losses += step(hidden, (mean,), 1, rows, next_rows, sign, np.float32(rate), gradients)
+                else:
+                    losses += step(hidden, members, count, rows, next_rows, sign, np.float32(rate), gradients)
             if cbow:
-                scatter(hidden, members, 1, count + 1, row(hidden, mean), row(hidden, mean + 1))
+                scatter(hidden, members, 0, count, read(hidden, mean) - read(hidden, mean + 1))
+            examples += 1 if cbow else count
 
         if leaving >= 0:
             word, slot = words[leaving], leaving & mask
-            scatter(weights, input_rows, input_starts[word], input_starts[word + 1], row(hidden, slot), row(hidden, ring + slot))
-    return loss, examples
+            change = read(hidden, slot) - read(hidden, ring + slot)
+            scatter(weights, input_rows, input_starts[word], input_starts[word + 1], change)
+    return total(losses), examples
 
 
 @kernel
-def compose(weights: Floats, input_starts: Ints, input_rows: Ints, vectors: Floats) -> None:
+def compose(weights: Array, input_starts: Ints, input_rows: Ints, vectors: Array) -> None:
     """The hidden vector of each word that `input_starts` covers."""
     for word in range(len(vectors)):
-        gather(weights, input_rows, input_starts[word], input_starts[word + 1], row(vectors, word))
+        write(vectors, word, gather(weights, input_rows, input_starts[word], input_starts[word + 1]))

@@ -1,9 +1,13 @@
 """Making Word2Vec's examples: subsampled words, their windows, and the rows that they are scored against."""
 
+import numpy as np
+
 from training.kernels import kernel
 from training.kernels.random import below, chance, random_bits
 from training.kernels.simd import GROUP
 from wordvane.arrays import Array, Floats, Ints
+
+POOL = 64  # positions in a block
 
 
 @kernel
@@ -36,33 +40,31 @@ def draw_windows(
 
 @kernel
 def draw_negatives(
-    words: Ints, negative: int, alias: Array, first_output: int, seed: int, reuse: int, lag: int, targets: Ints, signs: Floats
+    words: Ints, alias: Array, first_output: int, seed: int, reuse: int, pool: Ints, targets: Ints, signs: Floats
 ) -> None:
-    """Fill each word's groups with its own output row (sign +1) and `negative` drawn ones (sign -1).
+    """Fill each word's groups with its own output row (sign +1) and `len(pool)` drawn ones (sign -1).
 
-    A draw that hits the word itself, and any spare place in a group, gets sign 0 and so has no effect.
+    Negatives are drawn into a pool, which serves `reuse` blocks of positions in changing combinations, so
+    that their rows are still in cache. A draw that hits the word itself gets sign 0, and has no effect.
     """
-    groups = negative // GROUP + 1
-    for position in range(len(words)):
-        own = first_output + words[position]
-        fresh = position // lag % reuse == 0
+    negative, groups = len(pool), len(pool) // GROUP + 1
+    for block in range(-(-len(words) // POOL)):
+        if block % reuse == 0:
+            for place in range(negative):
+                for entry in range(POOL):
+                    bits = random_bits(seed, (block * negative + place) * POOL + entry)
+                    slot = np.uint32(below(bits, len(alias)))
+                    kept = chance(bits) < alias[slot].share
+                    pool[place, entry] = first_output + kept * slot + (not kept) * alias[slot].other
+        start, size = block * POOL, min(POOL, len(words) - block * POOL)
         for place in range(groups * GROUP):
-            which, lane = position * groups + place // GROUP, place % GROUP
-            if place == 0 or place > negative:
-                target, sign = own, 1.0 * (place == 0)
-            else:
-                if fresh:
-                    bits = random_bits(seed, which * GROUP + lane)
-                    slot = below(bits, len(alias))
-                    other = alias[slot].other
-                    target = first_output + (slot if chance(bits) < alias[slot].share else other)
-                else:
-                    block = position // lag
-                    source = (block - 1) * lag + (position + place * block) % lag
-                    target = targets[source * groups + place // GROUP, lane]
-                sign = -1.0 * (target != own)
-            targets[which, lane] = target
-            signs[which, lane] = sign
+            part, lane = np.uint64(place // GROUP), np.uint64(place % GROUP)
+            for entry in range(size):
+                own = first_output + words[np.uint64(start + entry)]
+                target = pool[place - 1, (entry + place * block) & (POOL - 1)] if 0 < place <= negative else own
+                which = np.uint64((start + entry) * groups) + part
+                targets[which, lane] = target
+                signs[which, lane] = (place == 0) - (target != own)
 
 
 @kernel

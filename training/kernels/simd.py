@@ -3,10 +3,14 @@
 A `Stack` is a few vectors. Arithmetic is elementwise, and a stack of one, or a number, pairs with every
 vector of the other operand. So `load(six_rows, column) * load(one_row, column)` is six multiplications.
 LLVM lowers the vectors to whatever the CPU has.
+
+Kernels see a matrix through `as_rows`, which makes its width part of its type. Each width is then
+compiled on its own, with no loop over a row left in it, and `read` can hold a whole row as one Stack.
 """
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,10 +19,12 @@ from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from wordvane.arrays import Floats
+from training.kernels import inlined
+from wordvane.arrays import Array, Floats
 
 _FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
 LANES = 16 if "+avx512f" in _FEATURES else 8
+LINE = 16  # floats in a cache line
 GROUP = 6  # rows scored together: twice six vectors and three temporaries fill AVX2's sixteen registers
 SCORES = 8  # lanes of the vector that holds one number for each row of a group
 
@@ -41,6 +47,11 @@ def aligned_zeros(*shape: int) -> Floats:
 def padded_width(dim: int) -> int:
     """The length of a row that holds `dim` numbers in whole vectors."""
     return -(-dim // LANES) * LANES
+
+
+def as_rows(matrix: Floats) -> Array:
+    """A view in which each row is one item."""
+    return matrix.view([("values", np.float32, matrix.shape[-1:])])[..., 0]
 
 
 class Stack(types.Type):  # type: ignore[misc]
@@ -100,7 +111,13 @@ def _call(builder: Any, name: str, *vectors: Any) -> Any:
 
 
 def _row_pointer(builder: Any, matrix: Any, index: Any) -> Any:
+    if matrix.shape.type.count == 1:  # from as_rows
+        return builder.bitcast(builder.gep(matrix.data, [index], inbounds=True), _F32.as_pointer())
     return builder.gep(matrix.data, [builder.mul(index, builder.extract_value(matrix.shape, 1))], inbounds=True)
+
+
+def _width(rows: Any) -> int:
+    return rows.dtype.size // 4
 
 
 # Memory
@@ -141,6 +158,36 @@ load_scores = _loader(SCORES)
 
 
 @intrinsic
+def width_of(_: Any, rows: Any) -> Any:
+    """The length of a row, as a constant."""
+    return _emit(types.intp, (rows,), lambda builder, _: cgutils.intp_t(_width(rows)))
+
+
+@intrinsic
+def read(_: Any, rows: Any, index: Any) -> Any:
+    """A whole row."""
+    columns = range(0, _width(rows), LANES)
+
+    def body(builder: Any, rows: Any, index: Any) -> Any:
+        start = _row_pointer(builder, rows, index)
+        return [builder.load(_place(builder, start, _I32(column), LANES), align=4) for column in columns]
+
+    return _emit(Stack(len(columns), LANES), (rows, index), body)
+
+
+@intrinsic
+def write(_: Any, rows: Any, index: Any, stack: Any) -> Any:
+    """Replace a whole row."""
+
+    def body(builder: Any, rows: Any, index: Any, vectors: Any) -> None:
+        start = _row_pointer(builder, rows, index)
+        for place, vector in enumerate(vectors):
+            builder.store(vector, _place(builder, start, _I32(place * LANES), LANES), align=4)
+
+    return _emit(types.void, (rows, index, stack), body)
+
+
+@intrinsic
 def spread(_: Any, numbers: Any) -> Any:
     """GROUP vectors, each filled with one of the first numbers of a row."""
 
@@ -158,12 +205,12 @@ def _zeros(count: int, lanes: int) -> Any:
     return zeros
 
 
-zero, zero_group, zero_scores = _zeros(1, LANES), _zeros(GROUP, LANES), _zeros(1, SCORES)
+zero_group, zero_scores = _zeros(GROUP, LANES), _zeros(1, SCORES)
 
 
 def _writer(adding: bool) -> Any:
     @intrinsic
-    def write(_: Any, rows: Any, column: Any, stack: Any) -> Any:
+    def put(_: Any, rows: Any, column: Any, stack: Any) -> Any:
         def body(builder: Any, rows: Any, column: Any, vectors: Any) -> None:
             for pointer, vector in zip(rows, vectors, strict=True):
                 place = _place(builder, pointer, column, stack.lanes)
@@ -172,7 +219,7 @@ def _writer(adding: bool) -> Any:
 
         return _emit(types.void, (rows, column, stack), body)
 
-    return write
+    return put
 
 
 store = _writer(adding=False)
@@ -191,6 +238,13 @@ def prefetch(_: Any, rows: Any, column: Any) -> Any:
             builder.call(function, [address, _I32(1), _I32(3), _I32(1)])
 
     return _emit(types.void, (rows, column), body)
+
+
+@inlined
+def prefetch_row(rows: Array, index: int) -> None:
+    """Start fetching a whole row."""
+    for column in range(0, width_of(rows), LINE):
+        prefetch(row(rows, index), column)
 
 
 # Arithmetic
@@ -269,10 +323,13 @@ def _halve(builder: Any, vector: Any, lanes: int) -> Any:
 
 @intrinsic
 def total(_: Any, stack: Any) -> Any:
-    """The sum of one vector's lanes."""
-    return _emit(
-        types.float32, (stack,), lambda builder, vectors: builder.extract_element(_halve(builder, vectors[0], 1), _I32(0))
-    )
+    """The sum of every lane of every vector."""
+
+    def body(builder: Any, vectors: Any) -> Any:
+        vector = reduce(lambda a, b: builder.fadd(a, b, flags=_FAST), vectors)
+        return builder.extract_element(_halve(builder, vector, 1), _I32(0))
+
+    return _emit(types.float32, (stack,), body)
 
 
 @intrinsic
