@@ -67,17 +67,26 @@ class Checkpoint:
         for name, now in self.identity.items():
             if (before := header.identity.get(name)) == now:
                 continue
-            change = "the corpus has changed" if name == "corpus" else f"--{name.replace('_', '-')} was {before}, and is now {now}"
+            change = (
+                "the corpus has changed"
+                if name == "corpus"
+                else f"--{name.replace('_', '-')} was {before}, and is now {now}"
+            )
             if name != "corpus" and header.identity["corpus"] != self.identity["corpus"]:
                 change += ", and the corpus reads differently"
-            raise InputError(f"Cannot resume from {self.path}: {change}. Undo that, or pass --restart to start again.", param=name)
+            raise InputError(
+                f"Cannot resume from {self.path}: {change}. Undo that, or pass --restart to start again.",
+                param=name,
+            )
 
     def restore(self, task: Task) -> Position:
         """Load the weights into the task, and return where to go on."""
         header = self._header()
         for name, columns in _columns(task).items():
             columns[:] = self._read(name)
-        if header.steps != task.steps:  # other memory or ranks cut GloVe's epoch differently, so it starts over
+        if (
+            header.steps != task.steps
+        ):  # other memory or ranks cut GloVe's epoch differently, so it starts over
             return Position(epoch=header.position.epoch, losses=header.position.losses)
         return header.position
 
@@ -92,7 +101,9 @@ class Checkpoint:
             with self.path.open("rb") as file, np.load(file) as content:
                 return content[name]
         except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-            raise ModelError(f"The checkpoint {self.path} is damaged ({error}). Pass --restart to start again.") from None
+            raise ModelError(
+                f"The checkpoint {self.path} is damaged ({error}). Pass --restart to start again."
+            ) from None
 
 
 def _columns(task: Task) -> dict[str, Any]:

@@ -53,7 +53,9 @@ def segment_spans(ids: Scratch, memory: int) -> Iterator[slice]:
 class Tiles:
     """The counts of a corpus. Counting is linear in its size, and uses two scratch files however large it is."""
 
-    def __init__(self, ids: Scratch, words: int, window: int, classes: int, memory: int, threads: int, seed: int) -> None:
+    def __init__(
+        self, ids: Scratch, words: int, window: int, classes: int, memory: int, threads: int, seed: int
+    ) -> None:
         self.classes = classes
         self._records = Scratch(ids.folder, RECORD)
         self._starts = np.empty((classes, classes + 1), np.int64)
@@ -76,7 +78,12 @@ class Tiles:
         with ThreadPoolExecutor(threads) as pool:
             for span in earlier:
                 segment = Segment(ids, span, words, window)
-                list(pool.map(lambda word_class: spilled[word_class].append(spill.append(count(word_class))), range(classes)))
+                list(
+                    pool.map(
+                        lambda word_class: spilled[word_class].append(spill.append(count(word_class))),
+                        range(classes),
+                    )
+                )
                 del segment
             segment = Segment(ids, last, words, window)
             list(pool.map(finish, range(classes)))

@@ -37,7 +37,11 @@ class PredictiveEngine(_TeamEngine):
     def __init__(self, task: PredictiveTask, team: Team) -> None:
         super().__init__(team)
         self.task = task
-        self.paths = huffman_paths(task.corpus.counts, task.first_output) if task.settings.loss == "hierarchical" else None
+        self.paths = (
+            huffman_paths(task.corpus.counts, task.first_output)
+            if task.settings.loss == "hierarchical"
+            else None
+        )
         workers = team.threads * team.cluster.size
         self.round_steps = workers * ROUND_STEPS
         if team.merges:
@@ -60,7 +64,19 @@ class PredictiveEngine(_TeamEngine):
         inputs = task.input_starts, task.input_rows
         cbow = settings.architecture == "cbow"
         scratch = window_scratch(settings.window, weights.shape[1])
-        return train_windows(as_rows(weights), *inputs, words, windows, first, last, *targets, cbow, rate, settings.window, *scratch)
+        return train_windows(
+            as_rows(weights),
+            *inputs,
+            words,
+            windows,
+            first,
+            last,
+            *targets,
+            cbow,
+            rate,
+            settings.window,
+            *scratch,
+        )
 
     def _negatives(self, words: Ints, seed: int) -> tuple[Ints, Ints, Ints, Floats]:
         negative = self.task.settings.negative
@@ -74,7 +90,12 @@ class PredictiveEngine(_TeamEngine):
 def window_scratch(window: int, width: int) -> tuple[Array, Floats, Ints, Floats]:
     """The work space of `train_windows`."""
     ring = 1 << (2 * window).bit_length()
-    return as_rows(aligned_zeros(2 * ring + 2, width)), aligned_zeros(ring), np.empty(ring, np.uint32), aligned_zeros(ring, SCORES)
+    return (
+        as_rows(aligned_zeros(2 * ring + 2, width)),
+        aligned_zeros(ring),
+        np.empty(ring, np.uint32),
+        aligned_zeros(ring, SCORES),
+    )
 
 
 def _empty_groups(count: int, row: int) -> tuple[Ints, Floats]:
@@ -113,10 +134,14 @@ class GloveEngine(_TeamEngine):
 
     def train(self, epoch: int, steps: range) -> Tally:
         diagonals = self.task.diagonals(epoch)[steps].tolist()
-        tally = Tally.total(self.team.map(partial(self._tile, diagonal), range(self.task.steps)) for diagonal in diagonals)
+        tally = Tally.total(
+            self.team.map(partial(self._tile, diagonal), range(self.task.steps)) for diagonal in diagonals
+        )
         self.team.merge()
         return tally
 
     def _tile(self, diagonal: int, weights: Floats, word_class: int) -> tuple[float, int]:
         records, settings = self.task.records(word_class, diagonal), self.task.settings
-        return train_tile(as_rows(weights), *records, as_rows(self.mask), settings.dim, settings.learning_rate), len(records[0])
+        return train_tile(
+            as_rows(weights), *records, as_rows(self.mask), settings.dim, settings.learning_rate
+        ), len(records[0])

@@ -35,9 +35,13 @@ class GloveTask(Task):
         class_bytes = corpus.tokens * settings.window * COUNTING_BYTES
         classes = min(words, max(7, for_cache, 4 * class_bytes // settings.memory))
         self.ranks = ranks
-        self.steps = ranks * (classes // ranks | 1)  # odd, so that a class's rows spread over the cache's sets
+        self.steps = ranks * (
+            classes // ranks | 1
+        )  # odd, so that a class's rows spread over the cache's sets
         threads = min(settings.threads, max(1, settings.memory * self.steps // (2 * class_bytes)))
-        self.tiles = Tiles(corpus.ids, words, settings.window, self.steps, settings.memory, threads, settings.seed)
+        self.tiles = Tiles(
+            corpus.ids, words, settings.window, self.steps, settings.memory, threads, settings.seed
+        )
 
     def diagonals(self, epoch: int) -> Ints:
         """The epoch's order of diagonals. Diagonal s holds the tiles (a, a + s).
@@ -64,7 +68,9 @@ class GloveTask(Task):
         return Learned(vectors, None, {"inputs": inputs, "outputs": outputs, "extras": extras})
 
     def inherit(self, rows: Ints, training: dict[str, Array], ngrams: NgramTable | None) -> None:
-        for half, name, extras in zip(np.split(self.weights, 2), ("inputs", "outputs"), training["extras"], strict=True):
+        for half, name, extras in zip(
+            np.split(self.weights, 2), ("inputs", "outputs"), training["extras"], strict=True
+        ):
             half[rows, : self.settings.dim] = training[name]
             half[rows, BIAS:] = extras
 

@@ -36,7 +36,13 @@ def _deferred_signals() -> Iterator[threading.Event]:
 
 
 def run_epochs(
-    task: Task, engine: Engine, position: Position, checkpoint: Checkpoint, cluster: Cluster, update: Update | None, reporter: Reporter
+    task: Task,
+    engine: Engine,
+    position: Position,
+    checkpoint: Checkpoint,
+    cluster: Cluster,
+    update: Update | None,
+    reporter: Reporter,
 ) -> None:
     """Train from `position` to the end, advancing it."""
     settings = task.settings
@@ -44,7 +50,9 @@ def run_epochs(
     done = position.epoch + position.step / task.steps
     with _deferred_signals() as stop, reporter.start(settings.epochs, task.corpus.tokens_read, done):
         while position.epoch < settings.epochs:
-            steps = range(position.step, min(task.steps, (position.step // engine.round_steps + 1) * engine.round_steps))
+            steps = range(
+                position.step, min(task.steps, (position.step // engine.round_steps + 1) * engine.round_steps)
+            )
             news = np.array([*engine.train(position.epoch, steps), stop.is_set()], np.float64)
             cluster.sum(news)
             tally, stopping = Tally(*news[:2].tolist()), bool(news[2])
@@ -63,9 +71,11 @@ def run_epochs(
                 due = started + cost + max(settings.checkpoint_every, cost / CHECKPOINT_COST_SHARE)
             if stopping:
                 cluster.gather(None)  # torchrun kills every rank once one exits, so wait for the checkpoint
-                raise Interrupted(f"Stopped. Run the same command with --resume to go on from {checkpoint.path}.")
+                raise Interrupted(
+                    f"Stopped. Run the same command with --resume to go on from {checkpoint.path}."
+                )
     engine.pull()
-    if not (-1e15 < task.weights.min() and task.weights.max() < 1e15):
+    if not (task.weights.min() > -1e15 and task.weights.max() < 1e15):
         raise _diverged(task, position)
 
 

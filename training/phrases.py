@@ -80,7 +80,9 @@ def join_phrases(tokens: Tokens, phrases: list[bytes]) -> Tokens:
         ids = ids[kept][: np.count_nonzero(kept) - len(waiting)]
         counts += np.bincount(ids + 1, minlength=len(counts))
         stream.append(ids)
-    return Tokens(strings, counts[1:], stream, np.arange(len(strings) + 1), np.arange(len(strings), dtype=np.int32))
+    return Tokens(
+        strings, counts[1:], stream, np.arange(len(strings) + 1), np.arange(len(strings), dtype=np.int32)
+    )
 
 
 def _hash(first: Ints, second: Ints) -> Array:

@@ -15,7 +15,9 @@ class Reporter:
     """Writes to standard error, unless quiet."""
 
     def __init__(self, quiet: bool) -> None:
-        self._console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self._console = Console(
+            stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True
+        )
         self._bar: Progress | None = None
 
     def say(self, message: str) -> None:
@@ -36,7 +38,9 @@ class Reporter:
             self._bar.start()
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
         if self._bar:
             self._bar.stop()
 

@@ -54,7 +54,9 @@ def train(
     earlier = None if update is None else Update(Path(update))
     chosen = Settings.parse(**(earlier.settings(given) if earlier else given))
     if update is not None and Path(update).resolve() == output.resolve():
-        raise InputError("An update leaves the original untouched, so it needs another output path.", param="update")
+        raise InputError(
+            "An update leaves the original untouched, so it needs another output path.", param="update"
+        )
     with join_cluster() as cluster:
         reporter = Reporter(quiet or cluster.rank > 0)
         if ignored := sorted(chosen.unused & set(given)):
@@ -79,7 +81,10 @@ def train(
 def _check_backend(settings: Settings, cluster: Cluster) -> None:
     if settings.uses_torch:
         torch = require("torch", "torch", "Training with --loss softmax, --device cuda or --backend torch")
-        if settings.device != "cpu" and int(settings.device.partition(":")[2] or 0) >= torch.cuda.device_count():
+        if (
+            settings.device != "cpu"
+            and int(settings.device.partition(":")[2] or 0) >= torch.cuda.device_count()
+        ):
             raise InputError(f"PyTorch finds no device {settings.device} on this machine.", param="device")
         if cluster.size > 1:
             raise InputError("Under torchrun, ranks train on the numba backend only.", param="backend")
@@ -90,7 +95,9 @@ def _check_output(output: Path, overwrite: bool, resume: bool, restart: bool) ->
     if resume and restart:
         raise InputError("Pass --resume or --restart, not both.", param="resume")
     if resume and not (output / CHECKPOINT).exists():
-        raise InputError(f"There is no checkpoint in {output} to resume from. Run again without --resume.", param="resume")
+        raise InputError(
+            f"There is no checkpoint in {output} to resume from. Run again without --resume.", param="resume"
+        )
     if not (resume or restart) and (output / CHECKPOINT).exists():
         raise InputError(
             f"{output} holds the checkpoint of an unfinished run. Pass --resume to go on, or --restart to discard it.",
@@ -111,7 +118,9 @@ def _run(
     corpus = read_corpus(source, chosen, nearest_existing(output), earlier.embeddings if earlier else None)
     settings = chosen.resolve(corpus.tokens, corpus.mostly_hangul)
     _announce(reporter, corpus, chosen, settings)
-    checkpoint = Checkpoint(output, identify(corpus, settings, cluster.size, earlier.generation if earlier else None))
+    checkpoint = Checkpoint(
+        output, identify(corpus, settings, cluster.size, earlier.fingerprint if earlier else None)
+    )
     if resume and cluster.rank == 0:
         checkpoint.check()
 
@@ -132,9 +141,13 @@ def _run(
 
 def _announce(reporter: Reporter, corpus: Corpus, chosen: Settings, settings: Resolved) -> None:
     phrases = f", {len(corpus.phrases):,} phrases" if corpus.phrases else ""
-    reporter.say(f"Read {corpus.tokens_read:,} tokens: {len(corpus.words):,} words in the vocabulary{phrases}.")
+    reporter.say(
+        f"Read {corpus.tokens_read:,} tokens: {len(corpus.words):,} words in the vocabulary{phrases}."
+    )
     if settings.algorithm == "fasttext" and chosen.subwords is None and corpus.mostly_hangul:
-        reporter.say(f"The corpus is mostly Hangul, so it gets --subwords {settings.subwords}. Pass --subwords to choose.")
+        reporter.say(
+            f"The corpus is mostly Hangul, so it gets --subwords {settings.subwords}. Pass --subwords to choose."
+        )
     name = "glove" if settings.algorithm == "glove" else f"{settings.algorithm} {settings.architecture}"
     where = f"{settings.threads} threads" if settings.device == "cpu" else settings.device
     reporter.say(f"Training {name}: {settings.dim} dimensions, {settings.epochs} epochs, {where}.")
@@ -154,7 +167,10 @@ def _make_task(corpus: Corpus, settings: Resolved, earlier: Update | None, clust
 
 def _agree(cluster: Cluster, task: Task, checkpoint: Checkpoint, position: Position) -> Position:
     """Check that the ranks are on the same job, and start them all from the first one's state."""
-    job = checkpoint.identity | {"memory": task.settings.memory, "vector width of the CPU": task.weights.shape[1]}
+    job = checkpoint.identity | {
+        "memory": task.settings.memory,
+        "vector width of the CPU": task.weights.shape[1],
+    }
     first, position = cluster.gather((job, position))[0]
     if different := [name for name in job if job[name] != first.get(name)]:
         raise InputError(f"Rank {cluster.rank} differs from rank 0 in its {', '.join(different)}.")
@@ -165,13 +181,15 @@ def _agree(cluster: Cluster, task: Task, checkpoint: Checkpoint, position: Posit
 def _make_engine(task: Task, pool: Executor, cluster: Cluster) -> Engine:
     settings = task.settings
     if settings.uses_torch:
-        from training.torch_engines import torch_engine
+        from training.torch_backend import torch_engine
 
         return torch_engine(task)
     if isinstance(task, GloveTask):
         return GloveEngine(task, Team(task.weights, pool, settings.threads, cluster, isolated=False))
     assert isinstance(task, PredictiveTask)
-    return PredictiveEngine(task, Team(task.weights, pool, settings.threads, cluster, isolated=settings.deterministic))
+    return PredictiveEngine(
+        task, Team(task.weights, pool, settings.threads, cluster, isolated=settings.deterministic)
+    )
 
 
 def _publish(task: Task, position: Position, earlier: Update | None, output: Path, overwrite: bool) -> Model:
@@ -188,5 +206,7 @@ def _publish(task: Task, position: Position, earlier: Update | None, output: Pat
     )
     phrases = Vocabulary.of(corpus.phrases) if corpus.phrases else None
     ngrams = earlier.with_earlier_ngrams(ngrams) if earlier else ngrams
-    embeddings = Embeddings.build(description, Vocabulary.of(corpus.words), Matrix(vectors), corpus.counts, ngrams, phrases)
+    embeddings = Embeddings.build(
+        description, Vocabulary.of(corpus.words), Matrix(vectors), corpus.counts, ngrams, phrases
+    )
     return save(embeddings, output, training=training, overwrite=overwrite, recall=settings.recall)

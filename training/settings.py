@@ -22,41 +22,65 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    algorithm: Literal["fasttext", "word2vec", "glove"] = "fasttext"
-    architecture: Literal["skipgram", "cbow"] = "skipgram"
-    loss: Literal["negative", "hierarchical", "softmax"] = "negative"
-    dim: int = Field(100, ge=1, le=4096)
-    window: int | None = Field(None, ge=1, le=1000)
-    epochs: int | None = Field(None, ge=1, le=100_000)
-    learning_rate: float | None = Field(None, gt=0)
-    min_count: int = Field(5, ge=1, lt=2**63)
-    sample: float | None = Field(None, ge=0, le=1)
-    negative: int = Field(5, ge=1, le=1000)
-    negative_power: float | None = Field(None, ge=-2, le=2)
-    context_weight: float | None = Field(None, ge=0, le=1)
-    x_max: float = Field(10, gt=0)
-    alpha: float = Field(0.75, ge=0, le=1)
+    algorithm: Literal["fasttext", "word2vec", "glove"] = Field("fasttext", description="What to train.")
+    architecture: Literal["skipgram", "cbow"] = Field(
+        "skipgram", description="Predict the context from a word, or a word from its context."
+    )
+    loss: Literal["negative", "hierarchical", "softmax"] = Field(
+        "negative", description="Negative sampling, Huffman paths, or the exact softmax (PyTorch)."
+    )
+    dim: int = Field(100, ge=1, le=4096, description="Numbers in a vector.")
+    window: int | None = Field(None, ge=1, le=1000, description="Context words on each side.")
+    epochs: int | None = Field(None, ge=1, le=100_000, description="Passes over the corpus.")
+    learning_rate: float | None = Field(None, gt=0, description="The starting rate.")
+    min_count: int = Field(5, ge=1, lt=2**63, description="Drop rarer words.")
+    sample: float | None = Field(
+        None, ge=0, le=1, description="Subsample words above this frequency; 0 for none."
+    )
+    negative: int = Field(5, ge=1, le=1000, description="Negative samples for each example.")
+    negative_power: float | None = Field(
+        None, ge=-2, le=2, description="Draw negatives by count to this power."
+    )
+    context_weight: float | None = Field(
+        None, ge=0, le=1, description="Add this much of a word's context vector to its vector."
+    )
+    x_max: float = Field(10, gt=0, description="GloVe: the count that gets full weight.")
+    alpha: float = Field(0.75, ge=0, le=1, description="GloVe: the power of the weighting.")
 
-    subwords: Literal["chars", "jamo"] | None = None
-    min_n: int | None = Field(None, ge=1, le=32)
-    max_n: int | None = Field(None, ge=1, le=32)
-    buckets: int = Field(2_000_000, ge=1, lt=2**31)
+    subwords: Literal["chars", "jamo"] | None = Field(
+        None, description="FastText: jamo adds n-grams of the letters inside Hangul syllables."
+    )
+    min_n: int | None = Field(None, ge=1, le=32, description="FastText: the shortest n-gram.")
+    max_n: int | None = Field(None, ge=1, le=32, description="FastText: the longest n-gram.")
+    buckets: int = Field(2_000_000, ge=1, lt=2**31, description="FastText: hash buckets for n-grams.")
 
-    tokenizer: Literal["words", "whitespace"] | None = None
-    phrases: bool = False
-    phrase_threshold: float = Field(10, gt=0)
-    encoding: str = "utf-8"
-    text_field: str | None = None
-    plain_text: bool = False
+    tokenizer: Literal["words", "whitespace"] | None = Field(
+        None, description="Find words in raw text (the default), or only split at whitespace."
+    )
+    phrases: bool = Field(False, description="Join collocations, as in new_york.")
+    phrase_threshold: float = Field(10, gt=0, description="The score above which a pair is joined.")
+    encoding: str = Field("utf-8", description="The corpus's encoding.")
+    text_field: str | None = Field(
+        None, description="The field or column of a JSON Lines, CSV or TSV corpus."
+    )
+    plain_text: bool = Field(False, description="Read the corpus as plain text, whatever it looks like.")
 
-    seed: int = Field(1, ge=0, lt=2**63)
-    deterministic: bool = False
-    threads: int = Field(default_factory=available_cpus, ge=1, le=1024)
-    memory: int = Field(1 << 30, ge=1 << 20)
-    checkpoint_every: float = Field(30, ge=0)
-    device: str = Field("cpu", pattern=r"^(cpu|cuda(:\d+)?)$")
-    backend: Literal["numba", "torch"] | None = None
-    recall: float = Field(DEFAULT_RECALL, gt=0, le=1)
+    seed: int = Field(1, ge=0, lt=2**63, description="The random seed.")
+    deterministic: bool = Field(False, description="Give the same bits for the same seed and threads.")
+    threads: int = Field(
+        default_factory=available_cpus, ge=1, le=1024, description="Threads. [default: all CPUs]"
+    )
+    memory: int = Field(
+        "1G", ge=1 << 20, validate_default=True, description="The budget for counting, such as 512M or 4G."
+    )
+    checkpoint_every: float = Field(30, ge=0, description="Seconds between checkpoints.")
+    device: str = Field("cpu", pattern=r"^(cpu|cuda(:\d+)?)$", description="cpu, cuda or cuda:N.")
+    backend: Literal["numba", "torch"] | None = Field(
+        None, description="What does the training. [default: numba, unless torch is needed]"
+    )
+    recall: float = Field(
+        DEFAULT_RECALL, gt=0, le=1, description="The recall@10 that a large model's index must reach."
+    )
 
     @classmethod
     def parse(cls, **values: Any) -> Self:

@@ -49,7 +49,11 @@ def _names_files(item: object) -> bool:
 
 def _expand(path: Path) -> list[Path]:
     if path.is_dir():
-        found = [file for file in path.rglob("*") if not any(part[0] == "." for part in file.relative_to(path).parts)]
+        found = [
+            file
+            for file in path.rglob("*")
+            if not any(part[0] == "." for part in file.relative_to(path).parts)
+        ]
         if files := sorted(file for file in found if not file.is_dir()):
             return files
         raise InputError(f"The folder {path} holds no files.", param="corpus")
@@ -69,8 +73,12 @@ def _read_files(files: list[Path], encoding: str, text_field: str | None, plain_
                 name = describe(source, member)
                 head = file.readline(BLOCK_CHARACTERS)
                 if head.count("\0") * 10 > len(head):
-                    raise InputError(f"{name} is not {encoding} text. If it is text, name its --encoding (utf-16-le?).")
-                records = None if plain_text else read_records(head, file, member or path.name, name, text_field)
+                    raise InputError(
+                        f"{name} is not {encoding} text. If it is text, name its --encoding (utf-16-le?)."
+                    )
+                records = (
+                    None if plain_text else read_records(head, file, member or path.name, name, text_field)
+                )
                 if records is None:
                     yield head
                     while block := file.read(BLOCK_CHARACTERS):
@@ -80,7 +88,10 @@ def _read_files(files: list[Path], encoding: str, text_field: str | None, plain_
                     field_used = True
                     yield from (f"{text}\n" for text in records)
     if text_field and not field_used:
-        raise InputError(f"No file of the corpus is JSON Lines, CSV or TSV with a field '{text_field}'.", param="text_field")
+        raise InputError(
+            f"No file of the corpus is JSON Lines, CSV or TSV with a field '{text_field}'.",
+            param="text_field",
+        )
 
 
 def _join(items: Iterable[Any], tokenized: bool) -> Iterator[str]:
@@ -107,5 +118,7 @@ def _encode(pieces: Iterable[str]) -> Iterator[bytes]:
             try:
                 yield "".join(block).encode()
             except UnicodeEncodeError as error:
-                raise InputError(f"The corpus holds the broken character {error.object[error.start]!a}.") from None
+                raise InputError(
+                    f"The corpus holds the broken character {error.object[error.start]!a}."
+                ) from None
             block, size = [], 0

@@ -61,11 +61,15 @@ def tokenize(source: Source, rules: TextRules, scratch: Path) -> Tokens:
         if numbering:
             numbering.result()
     if rules.tokenizer != "words":
-        return Tokens(pieces, pieces.counts, stream, np.arange(len(pieces) + 1), np.arange(len(pieces), dtype=np.int32))
+        return Tokens(
+            pieces, pieces.counts, stream, np.arange(len(pieces) + 1), np.arange(len(pieces), dtype=np.int32)
+        )
 
     strings = StringTable(b"\t")
     texts = (pieces.lines(span).decode() for span in spans(len(pieces), 1 << 16))
-    scanned = np.concatenate([np.empty(0, np.int32), *(strings.add("\t".join(rules.scan(text)).encode()) for text in texts)])
+    scanned = np.concatenate(
+        [np.empty(0, np.int32), *(strings.add("\t".join(rules.scan(text)).encode()) for text in texts)]
+    )
     sizes = np.diff(np.flatnonzero(scanned == LINE_END), prepend=-1) - 1
     expansions = scanned[scanned != LINE_END]
     counts = np.bincount(expansions, np.repeat(pieces.counts, sizes), len(strings)).astype(np.int64)

@@ -10,7 +10,7 @@ import faiss
 import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints, spans, unit
-from wordvane.embeddings import Embeddings
+from wordvane.embeddings import Embeddings, Entry
 from wordvane.errors import InputError, NoVectorError
 from wordvane.index import CALIBRATED_DEPTH, Index, padded
 from wordvane.manifest import IndexInfo
@@ -89,22 +89,26 @@ def _exams(embeddings: Embeddings, rows: Ints) -> dict[str, _Exam]:
     """Uniformly drawn words, since rare words are the hard case; analogies of them; and misspellings."""
     triples = np.stack([np.roll(rows, shift) for shift in range(3)], axis=1)
     a, b, c = map(embeddings.unit_rows, triples.T)
-    exams = {"words": _Exam(embeddings, a, rows[:, None]), "analogies": _Exam(embeddings, unit(b - a + c), triples)}
-    if unseen := _unseen_vectors(embeddings, rows):
+    exams = {
+        "words": _Exam(embeddings, a, rows[:, None]),
+        "analogies": _Exam(embeddings, unit(b - a + c), triples),
+    }
+    if unseen := [entry.vector for entry in misspellings(embeddings, rows)]:
         exams["unseen"] = _Exam(embeddings, unit(np.array(unseen)), np.empty((len(unseen), 0), np.int64))
     return exams
 
 
-def _unseen_vectors(embeddings: Embeddings, rows: Ints) -> list[Floats]:
+def misspellings(embeddings: Embeddings, rows: Ints) -> list[Entry]:
+    """These words with a stray letter each, where that makes an unseen word that has a vector."""
     draw = random.Random(0)
     words = [embeddings.vocabulary[row] for row in rows.tolist()] if embeddings.ngrams else []
-    vectors = []
+    entries = []
     for word in words:
         at = draw.randint(0, len(word))
         with suppress(NoVectorError):
             entry = embeddings.lookup(word[:at] + draw.choice(draw.choice(words) or " ") + word[at:])
-            vectors += [] if entry.known else [entry.vector]
-    return vectors
+            entries += [] if entry.known else [entry]
+    return entries
 
 
 def _calibrate(embeddings: Embeddings, index: Index, target: float) -> Index | None:

@@ -106,14 +106,22 @@ class Embeddings:
         if row is not None:
             return Entry(self.vocabulary[row], self.vectors[row], row)
         if self.ngrams is None:
-            raise NoVectorError(word, "it is not in the vocabulary, and this model has no n-grams to build it from")
+            raise self.not_found(
+                word, "it is not in the vocabulary, and this model has no n-grams to build it from"
+            )
         spelling, ngrams, coverage = self.spell(word)
         if not word or not ngrams:
-            raise NoVectorError(word, "it is not in the vocabulary, and is too short to have an n-gram")
+            raise self.not_found(word, "it is not in the vocabulary, and is too short to have an n-gram")
         vector = self.ngrams.mean(ngrams)
         if coverage == 0 or not vector.any():
-            raise NoVectorError(word, "it is not in the vocabulary, and none of its n-grams occurred in training")
+            raise self.not_found(
+                word, "it is not in the vocabulary, and none of its n-grams occurred in training"
+            )
         return Entry(spelling, vector, None, coverage)
+
+    def not_found(self, word: str, reason: str) -> NoVectorError:
+        """The error for a word, able to suggest near spellings."""
+        return NoVectorError(word, reason, lambda: self.vocabulary.near_spellings(self._normalize(word)))
 
     def spell(self, word: str) -> tuple[str, list[bytes], float | None]:
         """The form of a word that n-grams are taken from, those n-grams, and the share that was trained."""

@@ -17,16 +17,17 @@ from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from wordvane.arrays import Array, Arrays
 from wordvane.errors import InputError, ModelError
-from wordvane.manifest import FORMAT_VERSION, FileInfo, Manifest
+from wordvane.manifest import FORMAT_VERSION, TRAINING, FileInfo, Manifest
 
 MANIFEST = "manifest.json"
 CHECKPOINT = "checkpoint.npz"
 INDEX = "index"  # the one array stored as FAISS's own bytes, not as .npy
-TRAINING = "training"  # arrays under this name are optional, and serving never opens them
 ALWAYS_VERIFIED_BYTES = 64 << 20  # files up to this size cost so little to checksum that every load does
 
 # What a killed writer may leave behind. It does not make the folder someone else's.
-_OUR_LEFTOVERS = re.compile(r"data-[0-9a-f]{16}|checkpoint\.npz|\.(manifest\.json|checkpoint\.npz)\.[0-9a-f]+")
+_OUR_LEFTOVERS = re.compile(
+    r"data-[0-9a-f]{16}|checkpoint\.npz|\.(manifest\.json|checkpoint\.npz)\.[0-9a-f]+"
+)
 _DATA_FILE = re.compile(r"\w[\w.]*")
 
 
@@ -105,7 +106,9 @@ def publish(path: Path, arrays: Arrays, overwrite: bool, **fields: Any) -> Manif
     names = [_file_name(name) for name in arrays]
     generation.mkdir(parents=True)
     try:
-        files = {name: _write_array(generation / name, a) for name, a in zip(names, arrays.values(), strict=True)}
+        files = {
+            name: _write_array(generation / name, a) for name, a in zip(names, arrays.values(), strict=True)
+        }
         manifest = Manifest(created=int(time.time()), generation=generation.name, files=files, **fields)
         check_destination(path, overwrite)  # another writer may have finished meanwhile
         previous = read_manifest(path) if (path / MANIFEST).exists() else None
@@ -134,7 +137,9 @@ def read_manifest(path: Path) -> Manifest:
     if not (path / MANIFEST).is_file():
         if path.is_file():
             raise ModelError(f"{path} is a file, not a model folder. Convert it with `wordvane import`.")
-        raise ModelError(f"There is no model at {path}" + (f": it has no {MANIFEST}." if path.exists() else "."))
+        raise ModelError(
+            f"There is no model at {path}" + (f": it has no {MANIFEST}." if path.exists() else ".")
+        )
     try:
         content = json.loads((path / MANIFEST).read_bytes())
     except ValueError as error:
@@ -156,7 +161,9 @@ def read_manifest(path: Path) -> Manifest:
     return manifest
 
 
-def open_folder(path: Path, *, verify: bool = False, training: bool = False) -> tuple[Manifest, dict[str, Array]]:
+def open_folder(
+    path: Path, *, verify: bool = False, training: bool = False
+) -> tuple[Manifest, dict[str, Array]]:
     """Map a model's arrays. Sizes are always checked; `verify` checksums the large files too."""
     manifest = read_manifest(path)
     while True:
@@ -183,7 +190,9 @@ def _map_files(path: Path, manifest: Manifest, verify: bool, training: bool) -> 
             if (verify or size <= ALWAYS_VERIFIED_BYTES) and xxh3_64_hexdigest(data) != expected.xxh3:  # type: ignore[arg-type]
                 raise _damaged(path, f"{name} does not match its checksum")
             try:
-                arrays[file.stem] = _view(stream, data) if file.suffix == ".npy" else np.frombuffer(data, np.uint8)
+                arrays[file.stem] = (
+                    _view(stream, data) if file.suffix == ".npy" else np.frombuffer(data, np.uint8)
+                )
             except (ValueError, TypeError) as error:
                 raise _damaged(path, f"{name} is not an array ({error})") from None
     return arrays
@@ -192,7 +201,9 @@ def _map_files(path: Path, manifest: Manifest, verify: bool, training: bool) -> 
 def _view(stream: BinaryIO, data: mmap.mmap) -> Array:
     np.lib.format.read_magic(stream)
     shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
-    return np.frombuffer(data, dtype, offset=stream.tell()).reshape(shape, order="F" if fortran_order else "C")
+    return np.frombuffer(data, dtype, offset=stream.tell()).reshape(
+        shape, order="F" if fortran_order else "C"
+    )
 
 
 def _damaged(path: Path, reason: str) -> ModelError:

@@ -26,6 +26,11 @@ class Index:
         assert self.data is not None
         return faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(self.data), self.data.size))
 
+    def open(self) -> None:
+        """Do now what the first search would."""
+        if self.data is not None:
+            _ = self.faiss
+
     def search(self, embeddings: Embeddings, targets: Floats, k: int) -> tuple[Ints, Floats]:
         """About the `k` best rows for each unit target, with their true cosines. Missing places hold -1."""
         if self.info.exact:
@@ -33,7 +38,9 @@ class Index:
             return rows, scores
         growth = max(1.0, k / CALIBRATED_DEPTH)
         probes = faiss.SearchParametersIVF(nprobe=int(self.info.probes * growth**0.5))
-        _, rows = self.faiss.search(padded(targets, self.faiss.d), int(self.info.candidates * growth), params=probes)
+        _, rows = self.faiss.search(
+            padded(targets, self.faiss.d), int(self.info.candidates * growth), params=probes
+        )
         scores = _inner_products(embeddings, targets, rows)
         np.divide(scores, embeddings.norms[rows], out=scores, where=rows >= 0)
         scores[rows < 0] = -np.inf
@@ -51,5 +58,7 @@ def _inner_products(embeddings: Embeddings, targets: Floats, rows: Ints) -> Floa
     if vectors.scales is not None:
         return np.array([vectors[own] @ target for own, target in zip(rows, targets, strict=True)])
     products = np.empty(rows.shape, np.float32)  # FAISS reads the rows in place, where NumPy would copy them
-    faiss.fvec_inner_products_by_idx(*map(faiss.swig_ptr, (products, targets, vectors.values, rows)), vectors.dim, *rows.shape)
+    faiss.fvec_inner_products_by_idx(
+        *map(faiss.swig_ptr, (products, targets, vectors.values, rows)), vectors.dim, *rows.shape
+    )
     return products

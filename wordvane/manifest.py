@@ -8,6 +8,7 @@ from wordvane.subwords import SubwordRules
 from wordvane.text import TextRules
 
 FORMAT_VERSION = 1
+TRAINING = "training"  # arrays under this name are optional, and serving never opens them
 
 
 class IndexInfo(BaseModel, frozen=True):
@@ -21,6 +22,13 @@ class IndexInfo(BaseModel, frozen=True):
     recall: dict[str, float] = {}
     build_seconds: float = 0
 
+    def summary(self) -> str:
+        """One sentence for a person."""
+        if self.exact:
+            return "Searches are exact."
+        recalls = ", ".join(f"{recall:.3f} on {kind}" for kind, recall in self.recall.items())
+        return f"Searches use {self.factory}, with a recall@10 of {recalls}."
+
 
 class Description(BaseModel, frozen=True):
     """Where a model came from and which rules its words follow."""
@@ -32,6 +40,18 @@ class Description(BaseModel, frozen=True):
     corpus: dict[str, int] = {}
     losses: list[float] = []
     source: dict[str, Any] = {}  # what was imported, updated or compressed to make this model
+
+    def notes(self) -> list[str]:
+        """What an import had to change, for a person."""
+        changes = {
+            "repeated_words": "Repeated words, of which the first is kept",
+            "repaired_words": "Words with invalid UTF-8, now spelt with \\xNN",
+        }
+        found = {text: self.source[name] for name, text in changes.items() if name in self.source}
+        return [
+            f"{text}: {words['count']:,} (such as {', '.join(words['examples'])})."
+            for text, words in found.items()
+        ]
 
 
 class FileInfo(BaseModel, frozen=True):
@@ -54,3 +74,8 @@ class Manifest(BaseModel, frozen=True):
     index: IndexInfo
     generation: str = Field(pattern=r"^data-[0-9a-f]+$")
     files: dict[str, FileInfo]
+
+    @property
+    def served_bytes(self) -> int:
+        """The size of the files that serving needs."""
+        return sum(file.size for name, file in self.files.items() if not name.startswith(TRAINING))

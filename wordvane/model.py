@@ -1,9 +1,10 @@
 """A loaded model and every query that it answers."""
 
+import os
 from collections.abc import Iterable, Sequence
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from wordvane.extras import require
 from wordvane.folder import INDEX, open_folder
 from wordvane.index import Index
 from wordvane.manifest import Manifest
-from wordvane.search import Method, Neighbors, Query, run_queries
+from wordvane.search import Method, Neighbors, Options, Query, run_queries
 
 if TYPE_CHECKING:
     from wordvane.evaluation import AnalogyReport, PairReport
@@ -51,6 +52,7 @@ class Model:
 
     def __init__(self, path: Path, manifest: Manifest, embeddings: Embeddings, index: Index) -> None:
         self.path = path
+        self.name = Path(os.path.abspath(path)).name  # noqa: PTH100 - a link keeps its own name
         self.manifest = manifest
         self.embeddings = embeddings
         self.index = index
@@ -67,14 +69,9 @@ class Model:
 
     # Vectors
 
-    def lookup(self, word: Word, *, suggest: bool = True) -> Entry:
+    def lookup(self, word: Word) -> Entry:
         """A word's vector, the form that matched, and whether it is known or was built from n-grams."""
-        if isinstance(word, Entry):
-            return word
-        try:
-            return self.embeddings.lookup(word)
-        except NoVectorError as error:
-            raise (self._not_found(word, error.reason) if suggest else error) from None
+        return word if isinstance(word, Entry) else self.embeddings.lookup(word)
 
     def vector(self, word: str) -> Floats:
         """A word's vector."""
@@ -84,7 +81,9 @@ class Model:
         """One row for each word given, or else the whole matrix, in the order of `words()`."""
         if words is None:
             return self.embeddings.vectors[:]
-        return np.array([self.lookup(word).vector for word in _listed(words)], np.float32).reshape(-1, self.dim)
+        return np.array([self.lookup(word).vector for word in _listed(words)], np.float32).reshape(
+            -1, self.dim
+        )
 
     def text_vector(self, text: str | Iterable[str]) -> TextVector:
         """The unit vector of a text or token list, with the words that it used and skipped."""
@@ -103,7 +102,9 @@ class Model:
 
     def set_similarity(self, a: Iterable[Word], b: Iterable[Word]) -> float:
         """The cosine of the mean vectors of two sets of words."""
-        means = [np.mean([self.lookup(word).vector for word in _at_least(1, side)], axis=0) for side in (a, b)]
+        means = [
+            np.mean([self.lookup(word).vector for word in _at_least(1, side)], axis=0) for side in (a, b)
+        ]
         return self.similarity(*means)
 
     def similarity_matrix(self, rows: Iterable[Word], columns: Iterable[Word] | None = None) -> Floats:
@@ -126,7 +127,25 @@ class Model:
 
     def batch_neighbors(self, words: Iterable[Term], k: int = 10, **options: Any) -> list[Neighbors]:
         """The neighbours of each word, found in one pass."""
-        return self.run([self.query([word], k=k, **options) for word in _listed(words)])
+        results = self.try_batch_neighbors(words, k, **options)
+        for result in results:
+            if isinstance(result, NoVectorError):
+                raise result
+        return cast(list[Neighbors], results)
+
+    def try_batch_neighbors(
+        self, words: Iterable[Term], k: int = 10, **options: Any
+    ) -> list[Neighbors | NoVectorError]:
+        """The same, but a word with no vector gives its error in place of raising it."""
+        shared = self._options(k=k, **options)
+        queries: list[Query | NoVectorError] = []
+        for word in _listed(words):
+            try:
+                queries.append(self._query([word], (), shared))
+            except NoVectorError as error:
+                queries.append(error)
+        found = iter(self.run([query for query in queries if isinstance(query, Query)]))
+        return [next(found) if isinstance(query, Query) else query for query in queries]
 
     def analogy(self, a: Word, b: Word, c: Word, k: int = 10, **options: Any) -> Neighbors:
         """`a` is to `b` as `c` is to the answer."""
@@ -143,38 +162,15 @@ class Model:
         return self.query([(a, -1), b, c], **options)
 
     def query(
-        self,
-        positive: Iterable[WeightedTerm] = (),
-        negative: Iterable[WeightedTerm] = (),
-        *,
-        k: int = 10,
-        method: Method = "3cosadd",
-        within: Iterable[str] | None = None,
-        exclude: Iterable[str] = (),
-        most_frequent: int | None = None,
-        min_score: float | None = None,
-        exact: bool = False,
+        self, positive: Iterable[WeightedTerm] = (), negative: Iterable[WeightedTerm] = (), **options: Any
     ) -> Query:
         """Prepare a search for `run`. A term is a word, a vector, or either paired with a weight.
 
-        Words count as unit vectors; raw vectors keep their length. Answers come from `within` and the
-        `most_frequent` first words, and never from `exclude` or the query's own words.
+        Words count as unit vectors; raw vectors keep their length. The options are `k`, `method`, `exact`
+        and the filters: answers come from `within` and the `most_frequent` first words, score at least
+        `min_score`, and are never in `exclude` or the query's own words.
         """
-        _check_options(k, method, most_frequent)
-        weighted = [_weighted(term, 1) for term in _listed(positive)]
-        weighted += [_weighted(term, -1) for term in _listed(negative)]
-        if not weighted:
-            raise InputError("A search needs at least one word or vector.", param="positive")
-        terms = [self.lookup(term) if isinstance(term, str) else term for term, _ in weighted]
-        inputs = [term for term in terms if isinstance(term, Entry)]
-        targets, exponents = self._targets(terms, np.array([weight for _, weight in weighted]), method)
-        rows = [*(entry.row for entry in inputs), *map(self.embeddings.find, _listed(exclude))]
-        among: Any = most_frequent
-        if within is not None:
-            among = np.unique(np.array([self._row(word) for word in _listed(within)], np.int64))
-            among = among[among < min(most_frequent or len(self), len(self))]
-        excluded = {row for row in rows if row is not None}
-        return Query(targets, exponents, min(k, len(self)), inputs, excluded, among, min_score, exact)
+        return self._query(positive, negative, self._options(**options))
 
     def run(self, queries: Sequence[Query]) -> list[Neighbors]:
         """Answer prepared searches together, which is faster than one by one."""
@@ -193,7 +189,9 @@ class Model:
     def vocabulary(self, prefix: str = "", offset: int = 0, limit: int = 100) -> list[WordInfo]:
         """One page of the vocabulary, or of the words with a prefix, most frequent first."""
         if offset < 0 or limit < 0:
-            raise InputError("offset and limit cannot be negative.", param="offset" if offset < 0 else "limit")
+            raise InputError(
+                "offset and limit cannot be negative.", param="offset" if offset < 0 else "limit"
+            )
         words = self.embeddings.vocabulary
         if prefix and not words.starting_with(prefix, 0, 1):
             prefix = self.manifest.description.text.normalize(prefix)
@@ -216,19 +214,49 @@ class Model:
 
     # Helpers
 
+    def _options(
+        self,
+        k: int = 10,
+        method: Method = "3cosadd",
+        within: Iterable[str] | None = None,
+        exclude: Iterable[str] = (),
+        most_frequent: int | None = None,
+        min_score: float | None = None,
+        exact: bool = False,
+    ) -> Options:
+        _check_options(k, method, most_frequent)
+        among: Any = most_frequent if most_frequent and most_frequent < len(self) else None
+        if within is not None:
+            rows = np.unique(np.array([self._row(word) for word in _listed(within)], np.int64))
+            among = rows[rows < (among or len(self))]
+        excluded = frozenset(row for row in map(self.embeddings.find, _listed(exclude)) if row is not None)
+        return Options(min(k, len(self)), method, among, excluded, min_score, exact)
+
+    def _query(
+        self, positive: Iterable[WeightedTerm], negative: Iterable[WeightedTerm], options: Options
+    ) -> Query:
+        weighted = [_weighted(term, 1) for term in _listed(positive)] + [
+            _weighted(term, -1) for term in _listed(negative)
+        ]
+        if not weighted:
+            raise InputError("A search needs at least one word or vector.", param="positive")
+        terms = [self.lookup(term) if isinstance(term, str) else term for term, _ in weighted]
+        targets, exponents = self._targets(
+            terms, np.array([weight for _, weight in weighted]), options.method
+        )
+        return Query(targets, exponents, [term for term in terms if isinstance(term, Entry)], options)
+
     def _row(self, word: str) -> int:
         row = self.embeddings.find(word)
         if row is None:
-            raise self._not_found(word, "it is not in the vocabulary")
+            raise self.embeddings.not_found(word, "it is not in the vocabulary")
         return row
 
     def _info(self, row: int) -> WordInfo:
         counts = self.embeddings.counts
-        return WordInfo(self.embeddings.vocabulary[row], row + 1, None if counts is None else int(counts[row]))
-
-    def _not_found(self, word: str, reason: str) -> NoVectorError:
-        normal = self.manifest.description.text.normalize(word)
-        return NoVectorError(word, reason, self.embeddings.vocabulary.near_spellings(normal))
+        return WordInfo(
+            self.embeddings.vocabulary[row], row + 1, None if counts is None else int(counts[row])
+        )
 
     def _direction(self, term: Term) -> Floats:
         if isinstance(term, str | Entry):
@@ -254,20 +282,28 @@ class Model:
         return vector.astype(np.float32)
 
     def _targets(self, terms: list[Any], weights: Array, method: Method) -> tuple[Floats, Floats | None]:
+        if len(terms) == 1 and weights[0] == 1 and method == "3cosadd":
+            return self._direction(terms[0])[None], None
         if method == "3cosmul":
             if not (weights > 0).any():
                 raise InputError("3CosMul needs at least one positive term.", param="positive")
             return self._directions(terms), weights.astype(np.float32)
-        total = weights @ [self._direction(term) if isinstance(term, Entry) else self._checked(term) for term in terms]
+        total = weights @ [
+            self._direction(term) if isinstance(term, Entry) else self._checked(term) for term in terms
+        ]
         length = (total @ total) ** 0.5
         if length < 1e-30:
-            raise InputError("The terms cancel out, which leaves no direction to search in.", param="positive")
+            raise InputError(
+                "The terms cancel out, which leaves no direction to search in.", param="positive"
+            )
         return (total / length).astype(np.float32)[None], None
 
 
 def _listed(items: Iterable[Any]) -> list[Any]:
     """A lone word or vector counts as a list of one, not as its letters or numbers."""
-    lone = isinstance(items, str | Entry) or (isinstance(items, np.ndarray) and items.ndim == 1 and items.dtype.kind == "f")
+    lone = isinstance(items, str | Entry) or (
+        isinstance(items, np.ndarray) and items.ndim == 1 and items.dtype.kind == "f"
+    )
     return [items] if lone else list(items)
 
 

@@ -13,7 +13,11 @@ Scorer = Callable[[Floats], Floats]
 
 
 def scan(
-    embeddings: Embeddings, targets: Floats, k: int, among: int | Ints | None = None, score: Scorer | None = None
+    embeddings: Embeddings,
+    targets: Floats,
+    k: int,
+    among: int | Ints | None = None,
+    score: Scorer | None = None,
 ) -> tuple[Ints, Floats]:
     """The `k` best rows for each unit target, with their cosines. Missing places hold row -1.
 

@@ -1,18 +1,20 @@
 """Nearest-neighbour queries: what is asked, what is answered, and the choice between index and scan."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from wordvane.arrays import Floats, Ints
+from wordvane.arrays import Floats, Ints, spans
 from wordvane.embeddings import Embeddings, Entry
-from wordvane.index import Index
+from wordvane.index import CALIBRATED_DEPTH, Index
 from wordvane.scan import scan
 
 Method = Literal["3cosadd", "3cosmul"]
 COSMUL_EPSILON = 1e-6
+BATCH_RESULTS = 1 << 14  # bounds the memory of one pass
 MAX_INDEXED_DEPTH = 200  # the index is calibrated near the top; deeper lists are scanned
 
 
@@ -26,10 +28,23 @@ class Neighbor(NamedTuple):
 class Neighbors(list[Neighbor]):
     """Answers, best first. `exact` tells whether every word was considered; `inputs` are the query's words."""
 
-    def __init__(self, found: Iterable[Neighbor] = (), exact: bool = True, inputs: Sequence[Entry] = ()) -> None:
+    def __init__(
+        self, found: Iterable[Neighbor] = (), exact: bool = True, inputs: Sequence[Entry] = ()
+    ) -> None:
         super().__init__(found)
         self.exact = exact
         self.inputs = inputs
+
+
+class Options(NamedTuple):
+    """A search's options, with the words of its filters turned into rows."""
+
+    k: int
+    method: Method
+    among: int | Ints | None  # so many first rows, or these rows
+    excluded: frozenset[int]
+    min_score: float | None
+    exact: bool
 
 
 @dataclass(slots=True)
@@ -38,27 +53,23 @@ class Query:
 
     targets: Floats  # one unit vector for 3CosAdd; one a term for 3CosMul
     exponents: Floats | None  # 3CosMul only: each term's signed weight
-    k: int
     inputs: list[Entry]
-    excluded: set[int]
-    among: int | Ints | None
-    min_score: float | None
-    exact: bool
+    options: Options
 
     @property
     def depth(self) -> int:
-        """How many results are sure to hold `k` that are not excluded."""
-        return self.k + len(self.excluded)
+        """How many results are sure to hold `k` that are neither inputs nor excluded."""
+        return max(CALIBRATED_DEPTH, self.options.k + len(self.inputs) + len(self.options.excluded))
 
     @property
     def plain(self) -> bool:
         """Whether this is a cosine search over all words, which can share a pass with others."""
-        return self.exponents is None and self.among is None
+        return self.exponents is None and self.options.among is None
 
     @property
     def indexable(self) -> bool:
         """Whether the index may answer."""
-        return self.plain and not self.exact and self.depth <= MAX_INDEXED_DEPTH
+        return self.plain and not self.options.exact and self.depth <= MAX_INDEXED_DEPTH
 
     def cosmul(self, cosines: Floats) -> Floats:
         """Levy and Goldberg's 3CosMul, with gensim's shift and epsilon."""
@@ -72,10 +83,12 @@ def run_queries(embeddings: Embeddings, index: Index, queries: Sequence[Query]) 
     """Answer queries in order, sharing one pass over the index or the vectors wherever they allow."""
     answers: dict[int, Neighbors] = {}
     if index.info.factory:
-        for places, targets, depth in _batches(queries, (n for n, query in enumerate(queries) if query.indexable)):
+        for places, targets, depth in _batches(
+            queries, (n for n, query in enumerate(queries) if query.indexable)
+        ):
             for place, rows, scores in zip(places, *index.search(embeddings, targets, depth), strict=True):
                 # A list that the index left short goes on to the scan.
-                if index.info.exact or rows[queries[place].depth - 1] >= 0:
+                if index.info.exact or rows[-1] >= 0:
                     answers[place] = _answer(embeddings, queries[place], rows, scores, index.info.exact)
     waiting = [place for place in range(len(queries)) if place not in answers]
     for places, targets, depth in _batches(queries, (place for place in waiting if queries[place].plain)):
@@ -84,29 +97,31 @@ def run_queries(embeddings: Embeddings, index: Index, queries: Sequence[Query]) 
     for place in waiting:
         if not (query := queries[place]).plain:
             score = None if query.exponents is None else query.cosmul
-            (rows,), (scores,) = scan(embeddings, query.targets, query.depth, query.among, score)
+            (rows,), (scores,) = scan(embeddings, query.targets, query.depth, query.options.among, score)
             answers[place] = _answer(embeddings, query, rows, scores, exact=True)
     return [answers[place] for place in range(len(queries))]
 
 
 def _batches(queries: Sequence[Query], places: Iterable[int]) -> Iterable[tuple[list[int], Floats, int]]:
-    """Group queries of about the same depth, so that one deep query does not slow the rest."""
+    """Group queries by depth, so that an answer never depends on what else was asked."""
     groups: dict[int, list[int]] = {}
     for place in places:
-        groups.setdefault(queries[place].depth.bit_length(), []).append(place)
-    for group in groups.values():
-        targets = np.concatenate([queries[place].targets for place in group])
-        yield group, targets, max(queries[place].depth for place in group)
+        groups.setdefault(queries[place].depth, []).append(place)
+    for depth, group in groups.items():
+        for span in spans(len(group), max(1, BATCH_RESULTS // depth)):
+            yield group[span], np.concatenate([queries[place].targets for place in group[span]]), depth
 
 
 def _answer(embeddings: Embeddings, query: Query, rows: Ints, scores: Floats, exact: bool) -> Neighbors:
-    floor = -np.inf if query.min_score is None else query.min_score
-    if query.exponents is None:
-        scores = np.maximum(np.minimum(scores, 1), -1)  # rounding can carry a cosine just past 1
-    found = [
-        (row, score)
-        for row, score in zip(rows.tolist(), scores.tolist(), strict=True)
-        if row >= 0 and row not in query.excluded and score >= floor
-    ]
-    words = embeddings.vocabulary
-    return Neighbors([Neighbor(words[row], score) for row, score in found[: query.k]], exact, query.inputs)
+    k, _, _, excluded, min_score, _ = query.options
+    limit = 1.0 if query.exponents is None else math.inf  # rounding can carry a cosine just past 1
+    own, words = {entry.row for entry in query.inputs}, embeddings.vocabulary
+    found = Neighbors((), exact, query.inputs)
+    for row, score in zip(rows.tolist(), scores.tolist(), strict=True):
+        if row < 0 or len(found) == k or (min_score is not None and score < min_score):
+            break
+        if row not in own and row not in excluded:
+            found.append(
+                Neighbor(words[row], score if -limit < score < limit else math.copysign(limit, score))
+            )
+    return found

@@ -5,7 +5,8 @@ from pathlib import Path
 from wordvane.arrays import Arrays, PathLike, prefixed, section
 from wordvane.calibration import DEFAULT_RECALL, build_index
 from wordvane.embeddings import Embeddings
-from wordvane.folder import INDEX, TRAINING, open_folder, publish
+from wordvane.folder import INDEX, open_folder, publish
+from wordvane.manifest import TRAINING
 from wordvane.model import Model, load
 
 

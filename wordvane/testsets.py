@@ -45,7 +45,11 @@ def _rows(lines: list[str], delimiter: str) -> Iterator[Row]:
         if delimiter == " ":
             cells = line.split()
         else:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) if '"' in line else line.split(delimiter)
+            cells = (
+                next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+                if '"' in line
+                else line.split(delimiter)
+            )
         cells = [cell.strip() for cell in cells]
         filled = [place for place, cell in enumerate(cells) if cell]
         if filled and not cells[filled[0]].startswith("#"):

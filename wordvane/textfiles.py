@@ -3,6 +3,7 @@
 import codecs
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -19,7 +20,9 @@ def zip_members(path: Path) -> list[str]:
     """The files in a zip, less the hidden ones that desktops add."""
     with _reading(path), zipfile.ZipFile(path) as archive:
         names = [member.filename for member in archive.infolist() if not member.is_dir()]
-    return sorted(name for name in names if not any(part.startswith((".", "__MACOSX")) for part in name.split("/")))
+    return sorted(
+        name for name in names if not any(part.startswith((".", "__MACOSX")) for part in name.split("/"))
+    )
 
 
 def is_zip(path: Path) -> bool:
@@ -55,7 +58,11 @@ def open_bytes(source: Path | IO[bytes], member: str | None = None) -> Iterator[
                 yield stream
         else:
             with zipfile.ZipFile(source) as archive, archive.open(member) as packed:
-                with xopen(packed, "rb", threads=0) if member.endswith(COMPRESSED_SUFFIXES) else packed as stream:
+                with (
+                    xopen(packed, "rb", threads=0)
+                    if member.endswith(COMPRESSED_SUFFIXES)
+                    else packed as stream
+                ):
                     yield stream
 
 
@@ -76,6 +83,14 @@ def open_text(source: Path | IO[bytes], encoding: str, member: str | None = None
                 "Name its encoding with --encoding (such as cp949, cp1252 or utf-16).",
                 param="encoding",
             ) from None
+
+
+def bare_name(path: Path) -> str:
+    """A file's name without the suffixes of its format and compression."""
+    return (
+        re.sub(r"(\.(txt|tok|vec|bin|jsonl|[ct]sv))?(\.(gz|bz2|xz|zst|zip))?$", "", path.absolute().name)
+        or path.name
+    )
 
 
 def describe(source: Path | IO[bytes], member: str | None = None) -> str:

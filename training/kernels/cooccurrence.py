@@ -29,7 +29,9 @@ def _add(context: int, amount: float, sums: Array, touched: Ints, size: int) -> 
 
 
 @inlined
-def _flush(word: int, classes: int, sums: Array, touched: Ints, size: int, records: Array, written: int) -> int:
+def _flush(
+    word: int, classes: int, sums: Array, touched: Ints, size: int, records: Array, written: int
+) -> int:
     """Empty the dense row. The matrix is symmetric, so contexts of a lower class than the word's are left out."""
     own = np.uint32(word) % np.uint32(classes)
     for place in range(size):
@@ -42,7 +44,15 @@ def _flush(word: int, classes: int, sums: Array, touched: Ints, size: int, recor
 
 @kernel
 def count_rows(
-    ids: Ints, starts: Ints, positions: Ints, words: Ints, weights: Array, classes: int, sums: Array, touched: Ints, records: Array
+    ids: Ints,
+    starts: Ints,
+    positions: Ints,
+    words: Ints,
+    weights: Array,
+    classes: int,
+    sums: Array,
+    touched: Ints,
+    records: Array,
 ) -> int:
     """Write the records of `words`, where a pair at distance d counts `weights[d - 1]`. Returns how many.
 

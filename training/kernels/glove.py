@@ -19,7 +19,11 @@ def _adagrad(weights: Array, index: int, other: Vectors, error: float, rate: flo
     As in Stanford's GloVe, the rate is inside the vector's sum of squares, and the bias has no rate.
     """
     own, width = row(weights, index), width_of(weights)
-    bias, vector_squares, bias_squares = own[width + BIAS], own[width + VECTOR_SQUARES], own[width + BIAS_SQUARES]
+    bias, vector_squares, bias_squares = (
+        own[width + BIAS],
+        own[width + VECTOR_SQUARES],
+        own[width + BIAS_SQUARES],
+    )
     scaled = rate * error
     write(weights, index, read(weights, index) - other * (scaled / np.sqrt(vector_squares)))
     own[width + BIAS] = bias - error / np.sqrt(bias_squares)
@@ -29,7 +33,14 @@ def _adagrad(weights: Array, index: int, other: Vectors, error: float, rate: flo
 
 @kernel
 def train_tile(
-    weights: Array, words: Ints, contexts: Ints, logs: Floats, importance: Floats, mask: Array, dim: int, rate: float
+    weights: Array,
+    words: Ints,
+    contexts: Ints,
+    logs: Floats,
+    importance: Floats,
+    mask: Array,
+    dim: int,
+    rate: float,
 ) -> float:
     """One AdaGrad step for each record, on ½·f(X)·(w·c + b + b̃ - log X)². Returns the summed cost.
 

@@ -55,7 +55,16 @@ def logistic(margins: Vectors) -> tuple[Vectors, Vectors]:
 
 
 @inlined
-def step(hidden: Array, members: Ints, count: int, targets: Row, upcoming: Row, signs: Vectors, rate: float, gradients: Floats) -> Vectors:
+def step(
+    hidden: Array,
+    members: Ints,
+    count: int,
+    targets: Row,
+    upcoming: Row,
+    signs: Vectors,
+    rate: float,
+    gradients: Floats,
+) -> Vectors:
     """One gradient step on Σ -log σ(sign · h·o), for `count` hidden vectors h against one group of rows o.
 
     With g = rate · sign · σ(-sign · h·o), each h gains Σ g·o and each o gains Σ g·h. Returns the losses.

@@ -1,0 +1,115 @@
+"""Making a model smaller, and measuring what that cost."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from wordvane.arrays import Floats, PathLike, lengths, locate, unit
+from wordvane.calibration import DEFAULT_RECALL, misspellings
+from wordvane.embeddings import Embeddings
+from wordvane.errors import InputError, NoVectorError
+from wordvane.folder import check_destination
+from wordvane.matrix import Precision
+from wordvane.model import load
+from wordvane.ngrams import NgramTable, Spellings
+from wordvane.scan import scan
+from wordvane.store import save
+from wordvane.vocabulary import Vocabulary
+
+SAMPLE = 500
+K = 10
+
+
+@dataclass(frozen=True)
+class Compression:
+    """Sizes as served, and the loss on uniformly drawn words. The unseen figures need n-grams."""
+
+    bytes_before: int
+    bytes_after: int
+    words: int
+    ngrams: int
+    word_cosine: float  # mean, between a kept word's old and new vector
+    neighbor_overlap: float  # the share of its ten nearest kept words that still are
+    unseen_cosine: float | None  # the same for misspellings; one that lost its vector counts as 0
+
+
+def compress(
+    model: PathLike,
+    output: PathLike,
+    *,
+    precision: Precision = "int8",
+    max_words: int | None = None,
+    max_ngrams: int | None = None,
+    overwrite: bool = False,
+) -> Compression:
+    """Write a copy in a lower precision, with only the most frequent words and the most useful n-gram rows."""
+    if precision not in get_args(Precision):
+        raise InputError(f"precision must be float32, float16 or int8, not {precision}.", param="precision")
+    if (max_words is not None and max_words < 1) or (max_ngrams is not None and max_ngrams < 0):
+        raise InputError("max_words must be at least 1, and max_ngrams at least 0.")
+    if Path(model).resolve() == Path(output).resolve():
+        raise InputError("Compressing loses information, so it needs another output path.", param="output")
+    check_destination(Path(output), overwrite)
+    original = load(model, verify=True)
+    before = original.embeddings
+    rows = np.arange(min(len(original), max_words or len(original)))
+    ngrams = _shrink_ngrams(before, precision, max_ngrams) if before.ngrams and max_ngrams != 0 else None
+    how = {"compressed": {"precision": precision, "max_words": max_words, "max_ngrams": max_ngrams}}
+    changes = {"subwords": ngrams.rules if ngrams else None, "source": before.description.source | how}
+    after = Embeddings.build(
+        before.description.model_copy(update=changes),
+        Vocabulary.of(before.vocabulary.encoded(len(rows))),
+        before.vectors.convert(precision, rows),
+        None if before.counts is None else before.counts[rows],
+        ngrams,
+        before.phrases,
+    )
+    saved = save(
+        after, output, overwrite=overwrite, recall=original.index.info.target_recall or DEFAULT_RECALL
+    )
+    sizes = original.manifest.served_bytes, saved.manifest.served_bytes
+    return Compression(*sizes, len(rows), len(ngrams.rows) if ngrams else 0, *_loss(before, after))
+
+
+def _shrink_ngrams(embeddings: Embeddings, precision: Precision, limit: int | None) -> NgramTable:
+    """Keep the rows that add most to a word's vector: by length, and by how many words have the n-gram."""
+    table = embeddings.ngrams
+    assert table is not None
+    kept, fingerprints = np.arange(len(table.rows)), table.fingerprints
+    if limit is not None and limit < len(kept):
+        spellings = Spellings.of(embeddings.vocabulary.encoded(), table.rules)
+        rows, stored = locate(table.buckets, spellings.buckets)
+        uses = np.bincount(rows[spellings.ngrams[stored[spellings.ngrams]]], minlength=len(kept))
+        norms = np.concatenate([lengths(table.rows[span]) for span in table.rows.spans()])
+        kept = np.sort(np.argsort(-uses * norms**2, kind="stable")[:limit])
+        if fingerprints is not None:
+            dropped = spellings.fingerprints[~locate(table.buckets[kept], spellings.buckets)[1]]
+            fingerprints = fingerprints[~locate(np.sort(dropped), fingerprints)[1]]
+    return NgramTable(table.rules, table.rows.convert(precision, kept), table.buckets[kept], fingerprints)
+
+
+def _loss(before: Embeddings, after: Embeddings) -> tuple[float, float, float | None]:
+    usable = np.flatnonzero(after.norms)
+    if not len(usable):
+        return 1.0, 1.0, None
+    rows = np.random.default_rng(0).choice(usable, min(SAMPLE, len(usable)), replace=False)
+    old, new = before.unit_rows(rows), after.unit_rows(rows)
+    k = min(K + 1, len(usable))
+    nearest = zip(
+        scan(before, old, k, len(after.norms))[0].tolist(), scan(after, new, k)[0].tolist(), strict=True
+    )
+    overlap = float(np.mean([(len(set(a) & set(b)) - 1) / (k - 1) if k > 1 else 1 for a, b in nearest]))
+    unseen = misspellings(before, rows)
+    rebuilt = np.zeros((len(unseen), after.vectors.dim), np.float32)
+    for place, entry in enumerate(unseen):
+        with suppress(NoVectorError):
+            rebuilt[place] = after.lookup(entry.word).vector
+    unseen_cosine = _mean_cosine(np.array([entry.vector for entry in unseen]), rebuilt) if unseen else None
+    return _mean_cosine(old, new), overlap, unseen_cosine
+
+
+def _mean_cosine(a: Floats, b: Floats) -> float:
+    return min(1.0, float((unit(a) * unit(b)).sum(axis=1).mean()))

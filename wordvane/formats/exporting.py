@@ -1,0 +1,114 @@
+"""Writing a model in another tool's format."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, Literal
+
+import numpy as np
+
+from wordvane.arrays import Floats, Ints, PathLike
+from wordvane.embeddings import Embeddings
+from wordvane.errors import InputError
+from wordvane.folder import replacing
+from wordvane.formats import binary, fasttext, text
+from wordvane.formats.table import shown
+from wordvane.model import Model
+from wordvane.store import open_whole
+from wordvane.textfiles import COMPRESSED_SUFFIXES
+
+Format = Literal["word2vec-text", "word2vec-binary", "glove", "fasttext", "projector"]
+
+_SPACED = (re.compile(rb"[ \n]|^$"), "a space or a line end")
+_UNFIT = {
+    "word2vec-text": _SPACED,
+    "word2vec-binary": _SPACED,
+    "glove": _SPACED,
+    "fasttext": (re.compile(rb"\0"), "a NUL character"),
+    "projector": (re.compile(rb"[\t\r\n]|^\s*$"), "a tab, a line end or only spaces"),
+}
+_PROJECTOR_FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
+_PROJECTOR_CONFIG = b'embeddings {\n  tensor_path: "vectors.tsv"\n  metadata_path: "metadata.tsv"\n}\n'
+
+
+def export_vectors(
+    model: Model | PathLike,
+    file: PathLike,
+    format: Format,
+    *,
+    overwrite: bool = False,
+    skip_unfit: bool = False,
+) -> int:
+    """Write a model's vectors, compressed if the name says so, and return how many. `projector` writes a folder.
+
+    A word that the format cannot hold is an error, unless `skip_unfit` leaves it out.
+    """
+    if format not in _UNFIT:
+        raise InputError(f"format must be one of {', '.join(_UNFIT)}, not {format}.", param="format")
+    embeddings, training = open_whole(model.path if isinstance(model, Model) else model)
+    rules = embeddings.description.subwords
+    if format == "fasttext" and rules and rules.kind == "jamo":
+        raise InputError(
+            "fastText's format cannot hold jamo n-grams. Export the words alone as word2vec-text, "
+            "or train with --subwords chars.",
+            param="format",
+        )
+    rows, words = _fitting_words(embeddings, format, skip_unfit)
+    blocks = ((words[span], embeddings.vectors[rows[span]]) for span in embeddings.vectors.spans(len(rows)))
+    paths = [Path(file) / name for name in _PROJECTOR_FILES] if format == "projector" else [Path(file)]
+    for path in paths:
+        if path.exists() and not (overwrite and path.is_file()):
+            raise InputError(
+                f"{path} already exists." + " Pass --overwrite to replace it." * path.is_file(), param="file"
+            )
+    paths[0].parent.mkdir(parents=True, exist_ok=True)
+    with _creating(paths[0]) as stream:
+        if format == "projector":
+            _write_projector(stream, blocks, words, *paths[1:])
+        elif format == "fasttext":
+            fasttext.write(stream, embeddings, rows, words, training.get("outputs"))
+        else:
+            stream.write(b"" if format == "glove" else b"%d %d\n" % (len(words), embeddings.vectors.dim))
+            (binary if format == "word2vec-binary" else text).write(stream, blocks)
+    return len(words)
+
+
+def _fitting_words(embeddings: Embeddings, format: Format, skip_unfit: bool) -> tuple[Ints, list[bytes]]:
+    words = embeddings.vocabulary.encoded()
+    pattern, what = _UNFIT[format]
+    unfit = [row for row, word in enumerate(words) if pattern.search(word)]
+    if unfit and (not skip_unfit or len(unfit) == len(words)):
+        raise InputError(
+            f"The {format} format cannot hold a word with {what}, such as {shown(words[unfit[0]])}. "
+            f"The model has {len(unfit):,}; pass --skip-unfit to leave them out.",
+            param="format",
+        )
+    rows = np.delete(np.arange(len(words)), unfit)
+    return rows, [words[row] for row in rows.tolist()]
+
+
+@contextmanager
+def _creating(path: Path) -> Iterator[Any]:
+    from xopen import xopen
+
+    with replacing(path) as file:
+        if path.suffix in COMPRESSED_SUFFIXES:
+            with xopen(file, "wb", format=path.suffix[1:], threads=0) as stream:  # type: ignore[call-overload]
+                yield stream
+        else:
+            yield file
+
+
+def _write_projector(
+    stream: IO[bytes],
+    blocks: Iterator[tuple[list[bytes], Floats]],
+    words: list[bytes],
+    metadata: Path,
+    config: Path,
+) -> None:
+    for _, vectors in blocks:
+        stream.write(b"\n".join(text.formatted(vectors, b"\t")) + b"\n")
+    for path, content in (metadata, b"\n".join(words) + b"\n"), (config, _PROJECTOR_CONFIG):
+        with replacing(path) as file:
+            file.write(content)

@@ -1,0 +1,104 @@
+"""What every reader collects: distinct words with their rows."""
+
+from collections.abc import Generator
+from io import BufferedReader
+
+import numpy as np
+
+from wordvane.arrays import Floats
+from wordvane.errors import InputError
+from wordvane.matrix import Matrix
+
+MAX_DIM = 65_536
+MAX_WORD_BYTES = 65_536
+
+
+class Table:
+    """Words in file order. Of a repeated word, the first row is kept."""
+
+    def __init__(self, name: str, dim: int) -> None:
+        if not 0 < dim <= MAX_DIM:
+            raise InputError(f"{name} claims {dim:,} dimensions; from 1 to {MAX_DIM:,} are supported.")
+        self.name = name
+        self.dim = dim
+        self.records: dict[bytes, int] = {}  # each word's place in the file
+        self.repeated: list[bytes] = []
+        self._values = bytearray()  # grows in place, so that memory stays near one copy
+
+    def __len__(self) -> int:
+        return len(self.records) + len(self.repeated)
+
+    def add(self, word: bytes, row: bytes | memoryview = b"") -> None:
+        """Add a word, with its row as float32 bytes."""
+        if word in self.records:
+            self.repeated.append(word)
+        else:
+            self.records[word] = len(self)
+            self._values += row
+
+    def check_count(self, announced: int) -> None:
+        """Refuse a file whose header is wrong or whose end is missing."""
+        if len(self) != announced:
+            raise InputError(
+                f"{self.name} has {len(self):,} vectors, but its header announces {announced:,}."
+            )
+
+    def vectors(self) -> Floats:
+        """The rows that were added."""
+        return np.frombuffer(self._values, "<f4").reshape(-1, self.dim)
+
+    def words(self) -> tuple[list[bytes], list[bytes]]:
+        r"""The words as valid UTF-8, and those among them in which stray bytes had to be spelt as \xNN."""
+        words, repaired = list(self.records), {}
+        for row, word in enumerate(words):
+            if not word.isascii() and (spelt := word.decode(errors="backslashreplace").encode()) != word:
+                while spelt in self.records or spelt in repaired:
+                    spelt += b"\\"
+                words[row] = repaired[spelt] = spelt
+        return words, list(repaired)
+
+    def check_finite(self, vectors: Floats) -> None:
+        """Refuse NaN and infinity, naming the record."""
+        if (row := first_unusable_row(vectors)) is not None:
+            word, record = list(self.records.items())[row]
+            raise InputError(
+                f"{self.name}, vector {record + 1:,} ({shown(word)}): a value is nan or infinite."
+            )
+
+
+def first_unusable_row(vectors: Floats) -> int | None:
+    """The first row with a value that is NaN, or so large that its cosines would be."""
+    for span in Matrix(vectors).spans():
+        if not -1e18 < vectors[span].min() <= vectors[span].max() < 1e18:
+            return span.start + int((np.abs(vectors[span]) < 1e18).all(axis=1).argmin())
+    return None
+
+
+def shown(word: bytes) -> str:
+    """A word as messages quote it."""
+    return repr(word[:60].decode(errors="replace"))
+
+
+def read_records(
+    file: BufferedReader, name: str, terminator: bytes, size: int
+) -> Generator[tuple[bytes, memoryview]]:
+    """Records of a word, its terminator and `size` bytes. Once closed, it leaves the file after the last one."""
+    number = 0
+    while block := file.peek():
+        view, at = memoryview(block), 0
+        try:
+            while 0 <= (cut := block.find(terminator, at)) < len(block) - size:
+                start, at, number = at, cut + 1 + size, number + 1
+                yield block[start:cut], view[cut + 1 : at]
+        finally:
+            file.read(at)
+        word = bytearray()  # this record straddles two blocks
+        while (byte := file.read(1)) and byte != terminator and len(word) < MAX_WORD_BYTES:
+            word += byte
+        payload, number = file.read(size), number + 1
+        if byte == terminator and len(payload) == size:
+            yield bytes(word), memoryview(payload)
+        elif byte or word.strip():
+            raise InputError(
+                f"{name} is cut off or damaged in record {number:,} ({shown(bytes(word).lstrip())})."
+            )
