@@ -1,0 +1,1 @@
+"""What people run: the command line, the HTTP service and the explorer page."""

@@ -1,0 +1,147 @@
+"""The commands that convert, describe and score models."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import wordvane
+from app import answers, requests
+from app.cli.options import Json, ModelPath, Output, Overwrite
+from app.cli.output import print_json, print_table, say, size
+from wordvane.calibration import DEFAULT_RECALL
+from wordvane.evaluation import DEFAULT_MOST_FREQUENT, AnalogyReport, PairReport
+from wordvane.formats import Format
+from wordvane.matrix import Precision
+
+Recall = Annotated[
+    float, typer.Option(help="The recall@10 that a large model's index must reach; 1 for no index.")
+]
+
+
+def import_command(
+    file: Path,
+    output: Output,
+    member: Annotated[str | None, typer.Option(help="Which file of a zip.")] = None,
+    recall: Recall = DEFAULT_RECALL,
+    overwrite: Overwrite = False,
+) -> None:
+    """The format is recognised from the content. The file may be compressed, or in a zip."""
+    model = wordvane.import_vectors(file, output, member=member, overwrite=overwrite, recall=recall)
+    for note in model.manifest.description.notes():
+        say(note)
+    say(f"Saved {len(model):,} words × {model.dim} to {output}. {model.index.info.summary()}")
+
+
+def export_command(
+    model: ModelPath,
+    file: Annotated[Path, typer.Argument(help="The file to write; for projector, a folder.")],
+    format: Annotated[Format, typer.Option()],
+    skip_unfit: Annotated[
+        bool, typer.Option("--skip-unfit", help="Leave out words that the format cannot hold.")
+    ] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """A name that ends in .gz, .bz2, .xz or .zst is compressed."""
+    count = wordvane.export_vectors(model, file, format, overwrite=overwrite, skip_unfit=skip_unfit)
+    say(f"Wrote {count:,} of {len(wordvane.load(model)):,} words to {file}.")
+
+
+def compress_command(
+    model: ModelPath,
+    output: Output,
+    precision: Precision = "int8",
+    max_words: Annotated[
+        int | None, typer.Option(help="Keep only so many of the most frequent words.")
+    ] = None,
+    max_ngrams: Annotated[
+        int | None, typer.Option(help="Keep only so many of the most useful n-gram rows.")
+    ] = None,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    report = wordvane.compress(
+        model, output, precision=precision, max_words=max_words, max_ngrams=max_ngrams, overwrite=overwrite
+    )
+    if json:
+        return print_json(report)
+    ratio = report.bytes_before / report.bytes_after
+    print_table(
+        [
+            (
+                "size to serve",
+                f"{size(report.bytes_before)} → {size(report.bytes_after)} ({ratio:.1f}× smaller)",
+            ),
+            ("kept", f"{report.words:,} words, {report.ngrams:,} n-gram rows"),
+            ("cosine to the old vector", report.word_cosine),
+            ("the same, for unseen words", report.unseen_cosine),
+            ("top-10 neighbours kept", report.neighbor_overlap),
+        ]
+    )
+
+
+def index_command(model: ModelPath, recall: Recall = DEFAULT_RECALL) -> None:
+    say(wordvane.reindex(model, recall).index.info.summary())
+
+
+def info_command(
+    model: ModelPath,
+    verify: Annotated[bool, typer.Option("--verify", help="Checksum every file, however large.")] = False,
+    json: Json = False,
+) -> None:
+    loaded = wordvane.load(model, verify=verify)
+    reply = answers.info(loaded, requests.Request())
+    if json:
+        return print_json(reply)
+    shown = {name: reply[name] for name in ("name", "algorithm", "words", "dim", "precision")}
+    shown |= {"size to serve": size(reply["bytes"]), "index": loaded.index.info.summary()}
+    shown |= {"final loss": loss for loss in reply["losses"][-1:]}
+    details = reply["corpus"] | reply["settings"] | reply["source"]
+    print_table(
+        [
+            *shown.items(),
+            *(
+                (name, str(value))
+                for name, value in details.items()
+                if name not in shown and value is not None
+            ),
+        ]
+    )
+
+
+def evaluate_command(
+    model: ModelPath,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    most_frequent: Annotated[
+        int, typer.Option(help="Only so many of the commonest words take part.")
+    ] = DEFAULT_MOST_FREQUENT,
+    unseen: Annotated[
+        bool, typer.Option("--unseen", help="Also score other words, building them from n-grams.")
+    ] = False,
+    case_sensitive: Annotated[bool, typer.Option("--case-sensitive", help="Do not fold case.")] = False,
+    encoding: Annotated[str, typer.Option(help="The files' encoding.")] = "utf-8",
+    json: Json = False,
+) -> None:
+    """With no options, the numbers are gensim's."""
+    loaded = wordvane.load(model)
+    options: dict[str, Any] = {
+        "most_frequent": most_frequent,
+        "unseen": unseen,
+        "case_sensitive": case_sensitive,
+    }
+    reports = [loaded.evaluate(file, encoding=encoding, **options) for file in files]
+    if json:
+        return print_json({"results": reports})
+    for report in reports:
+        if isinstance(report, AnalogyReport):
+            rows = [
+                (part.name, part.accuracy, part.accuracy_3cosmul, _coverage(part))
+                for part in (*report.sections, report)
+            ]
+            print_table([("analogies", "3CosAdd", "3CosMul", "coverage"), *rows, ("", "", "", "")])
+    if pairs := [(r.name, r.spearman, r.pearson, _coverage(r)) for r in reports if isinstance(r, PairReport)]:
+        print_table([("word pairs", "Spearman", "Pearson", "coverage"), *pairs])
+
+
+def _coverage(report: Any) -> str:
+    return f"{report.coverage:6.1%} ({report.answered:,} of {report.total:,})"

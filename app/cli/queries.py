@@ -1,0 +1,167 @@
+"""The commands that ask a model something. Each prints what the HTTP route of the same name returns."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, get_type_hints
+
+import orjson
+import typer
+from pydantic import ValidationError
+
+from app import answers, requests
+from app.answers import Reply
+from app.cli.options import Json, ModelPath, options_from
+from app.cli.output import cell, print_json, print_table, say
+from wordvane import InputError, load
+from wordvane.search import Query
+
+Words = Annotated[list[str], typer.Argument(metavar="WORD...")]
+
+
+def _ask(
+    function: Callable[..., Any], show: Callable[[Reply], None], path: Path, json: bool, **values: Any
+) -> None:
+    try:
+        request = get_type_hints(function)["request"](**values)
+    except ValidationError as error:
+        raise InputError.from_validation(error) from None
+    model = load(path)
+    reply = function(model, request)
+    if isinstance(reply, Query):
+        reply = answers.found(model.run([reply])[0])
+    results = reply.get("results", [reply])
+    if json:
+        print_json(reply)
+    for result in results:
+        if "error" in result:
+            say(f"Error: {result['error']['message']}")
+        elif not json:
+            for word in result.get("inputs", result.get("rows", [result])):
+                if "ngram_coverage" in word:
+                    say(
+                        f"'{cell(word['word'])}' is not in the vocabulary, so its vector is built from its n-grams."
+                    )
+            show(result)
+    if any("error" in result for result in results):
+        raise typer.Exit(1)
+
+
+def _show_vector(reply: Reply) -> None:
+    vector = reply["vector"]
+    values = [vector] if isinstance(vector, str) else list(map(str, vector))
+    typer.echo(" ".join([cell(reply["word"]), *values] if "word" in reply else values))
+
+
+def _show_similarity(reply: Reply) -> None:
+    typer.echo(cell(reply["similarity"]))
+
+
+def _show_neighbors(reply: Reply) -> None:
+    print_table(neighbor.values() for neighbor in reply["neighbors"])
+
+
+def _show_batch(reply: Reply) -> None:
+    print_table((reply["word"], *neighbor.values()) for neighbor in reply["neighbors"])
+
+
+@options_from(requests.Encoded)
+def vector_command(model: ModelPath, words: Words, json: Json = False, **values: Any) -> None:
+    if len(words) == 1:
+        _ask(answers.vector, _show_vector, model, json, word=words[0], **values)
+    else:
+        _ask(answers.vectors, _show_vector, model, json, words=words, **values)
+
+
+@options_from(requests.Encoded)
+def text_vector_command(model: ModelPath, texts: list[str], json: Json = False, **values: Any) -> None:
+    _ask(answers.text_vectors, _show_vector, model, json, texts=texts, **values)
+
+
+def similarity_command(model: ModelPath, a: str, b: str, json: Json = False) -> None:
+    _ask(answers.similarity, _show_similarity, model, json, a=a, b=b)
+
+
+def set_similarity_command(
+    model: ModelPath,
+    a: Annotated[list[str], typer.Option("-a", help="A word of the first set. Repeat for more.")],
+    b: Annotated[list[str], typer.Option("-b", help="A word of the second set. Repeat for more.")],
+    json: Json = False,
+) -> None:
+    _ask(answers.set_similarity, _show_similarity, model, json, a=a, b=b)
+
+
+@options_from(requests.MatrixRequest)
+def similarity_matrix_command(model: ModelPath, words: Words, json: Json = False, **values: Any) -> None:
+    def show(reply: Reply) -> None:
+        rows = [
+            (row["word"], *scores)
+            for row, scores in zip(reply["rows"], reply["matrix"].tolist(), strict=True)
+        ]
+        print_table([("", *(column["word"] for column in reply["columns"])), *rows])
+
+    _ask(answers.similarity_matrix, show, model, json, words=words, **values)
+
+
+def odd_one_out_command(model: ModelPath, words: Words, json: Json = False) -> None:
+    _ask(answers.odd_one_out, lambda reply: typer.echo(cell(reply["word"])), model, json, words=words)
+
+
+@options_from(requests.SearchOptions)
+def neighbors_command(model: ModelPath, words: Words, json: Json = False, **values: Any) -> None:
+    if len(words) == 1:
+        _ask(answers.neighbors_query, _show_neighbors, model, json, word=words[0], **values)
+    else:
+        _ask(answers.batch_neighbors, _show_batch, model, json, words=words, **values)
+
+
+@options_from(requests.SearchOptions)
+def analogy_command(model: ModelPath, a: str, b: str, c: str, json: Json = False, **values: Any) -> None:
+    _ask(answers.analogy_query, _show_neighbors, model, json, a=a, b=b, c=c, **values)
+
+
+@options_from(requests.SearchOptions)
+def search_command(
+    model: ModelPath,
+    positive: Annotated[list[str] | None, typer.Option("--positive", "-p", help="A term to be like.")] = None,
+    negative: Annotated[
+        list[str] | None, typer.Option("--negative", "-n", help="A term to be unlike.")
+    ] = None,
+    json: Json = False,
+    **values: Any,
+) -> None:
+    """A term is a word, or JSON: a vector [0.1, ...], or a weighted one such as {"word": "king", "weight": 2}."""
+    terms = {"positive": list(map(_term, positive or [])), "negative": list(map(_term, negative or []))}
+    _ask(answers.search_query, _show_neighbors, model, json, **terms, **values)
+
+
+def _term(text: str) -> Any:
+    if not (text.startswith('{"') or (text.startswith("[") and "," in text)):
+        return text
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"The term {text:.40} is not valid JSON: {error.msg}.") from None
+
+
+def word_command(model: ModelPath, word: str, json: Json = False) -> None:
+    _ask(answers.word, lambda reply: print_table(reply.items()), model, json, word=word)
+
+
+@options_from(requests.VocabularyRequest)
+def vocabulary_command(model: ModelPath, json: Json = False, **values: Any) -> None:
+    """The columns are word, rank and count."""
+    _ask(
+        answers.vocabulary,
+        lambda reply: print_table(word.values() for word in reply["words"]),
+        model,
+        json,
+        **values,
+    )
+
+
+def ngrams_command(model: ModelPath, word: str, json: Json = False) -> None:
+    def show(reply: Reply) -> None:
+        labels = {True: "trained", False: "not trained", None: None}
+        print_table((ngram["ngram"], labels[ngram["trained"]]) for ngram in reply["ngrams"])
+
+    _ask(answers.ngrams, show, model, json, word=word)

@@ -1,0 +1,50 @@
+"""The commands that run a server."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from app.cli.options import options_from
+from app.cli.output import say
+from app.demo import examples, prepare
+from app.service.server import run_server
+from app.service.settings import ServerSettings
+
+
+@options_from(ServerSettings)
+def serve_command(
+    models: Annotated[
+        list[Path] | None, typer.Argument(metavar="MODEL...", help="Model folders or vector files.")
+    ] = None,
+    **values: Any,
+) -> None:
+    """Each option is also a variable: --max-k is WORDVANE_MAX_K. The models are WORDVANE_MODELS."""
+    run_server(ServerSettings.parse(**values, **({"models": models} if models else {})), say)
+
+
+@options_from(ServerSettings)
+def demo_command(
+    folder: Annotated[Path, typer.Option(envvar="WORDVANE_FOLDER", help="Where the model is kept.")] = Path(
+        "models"
+    ),
+    corpus: Annotated[
+        Path | None, typer.Option(envvar="WORDVANE_CORPUS", help="Train on this instead.")
+    ] = None,
+    **values: Any,
+) -> None:
+    """The corpus is the State of the Union addresses. If WORDVANE_MODELS is set, those are served instead."""
+    settings = ServerSettings.parse(**values)
+    if settings.models:
+        return run_server(settings, say)
+    settings = settings.model_copy(update={"models": [prepare(folder, corpus)]})
+    run_server(settings, say, None if corpus else partial(_greet, keyed=bool(settings.api_key)))
+
+
+def _greet(url: str, keyed: bool) -> None:
+    say(
+        "\n".join(
+            ["", f"Open {url} in a browser, or try:", *(f"  {line}" for line in examples(url, keyed)), ""]
+        )
+    )

@@ -1,0 +1,69 @@
+"""Answering an operation: on the event loop if it is sure to be quick, and otherwise in its lane."""
+
+from typing import Any
+
+from starlette.requests import Request as HttpRequest
+from starlette.responses import Response
+
+from app import answers
+from app.service.errors import error_response
+from app.service.lanes import Lane, SearchLane
+from app.service.limits import check_limits, read_body
+from app.service.operations import Cost, Operation
+from app.service.registry import Registry
+from app.service.settings import ServerSettings
+from wordvane import Model, NoVectorError, WordvaneError
+
+INLINE_BYTES = 1024  # a request this small holds too few words to be slow
+
+
+class Dispatcher:
+    """A worker's models and threads."""
+
+    def __init__(self, settings: ServerSettings) -> None:
+        self.settings = settings
+        self.registry = Registry(settings.models)
+        threads, limit = settings.search_threads, settings.max_in_flight
+        self.lookups = Lane(2, limit)
+        self.searches = SearchLane(threads, limit)
+        self.scans = Lane(threads + 1, limit)  # one more, so that one long scan does not stop a short one
+
+    def close(self) -> None:
+        """Stop the threads."""
+        for lane in self.lookups, self.searches, self.scans:
+            lane.close()
+
+    async def respond(self, operation: Operation, http: HttpRequest) -> Response:
+        """The reply to a request, or its error."""
+        try:
+            if operation.method == "GET":
+                content = http.scope["query_string"]
+            else:
+                content = await read_body(http, self.settings.max_body_bytes)
+            try:
+                return Response(await self._answer(operation, content), media_type="application/json")
+            except NoVectorError as error:  # its message looks for near spellings, which takes a moment
+                return await self.lookups.run(error_response, error)
+        except WordvaneError as error:
+            return error_response(error)
+
+    async def _answer(self, operation: Operation, content: bytes) -> bytes:
+        if len(content) <= INLINE_BYTES and operation.cost is not Cost.SCAN:
+            model, result = self._call(operation, content)
+        else:
+            lane = self.lookups if operation.cost is Cost.LOOKUP else self.scans
+            model, result = await lane.run(self._call, operation, content)
+        if operation.cost is not Cost.SEARCH:
+            return result
+        if result.indexable and model.index.info.factory:
+            found = await self.searches.search(model, result)
+        else:
+            (found,) = await self.scans.run(model.run, [result])
+        return answers.to_json(answers.found(found))
+
+    def _call(self, operation: Operation, content: bytes) -> tuple[Model, Any]:
+        request = operation.parse(content)
+        check_limits(request, self.settings)
+        model = self.registry.get(request.model)
+        result = operation.function(model, request)
+        return model, result if operation.cost is Cost.SEARCH else answers.to_json(result)

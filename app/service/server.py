@@ -1,0 +1,83 @@
+"""Running the service under uvicorn."""
+
+import os
+import signal
+import socket
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import uvicorn
+from uvicorn.supervisors import Multiprocess
+
+from app.service.registry import Registry
+from app.service.settings import ServerSettings
+from wordvane import WordvaneError, import_vectors
+from wordvane.textfiles import bare_name
+
+
+def run_server(
+    settings: ServerSettings, say: Callable[[str], None], greet: Callable[[str], None] | None = None
+) -> None:
+    """Serve until Ctrl-C or SIGTERM. Whatever can be wrong with the port or a model is found before workers start."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has drained
+    with _listen(settings) as listener, tempfile.TemporaryDirectory(prefix="wordvane-") as scratch:
+        models = [
+            _as_folder(path, Path(scratch, str(number)), say) for number, path in enumerate(settings.models)
+        ]
+        names = ", ".join(Registry(models).models)
+        settings.model_copy(update={"models": models}).export()
+        if settings.workers > 1:
+            os.environ |= {
+                "PROMETHEUS_MULTIPROC_DIR": scratch,
+                "OPENBLAS_NUM_THREADS": "1",
+                "OMP_NUM_THREADS": "1",
+            }
+        config = uvicorn.Config(
+            "app.main:app",
+            workers=settings.workers,
+            log_config={"version": 1, "disable_existing_loggers": False},
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            ws="none",
+            timeout_graceful_shutdown=settings.shutdown_seconds,
+        )
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        listener.listen(config.backlog)
+        say(f"Serving {names} at {url} (API docs: {url}/docs)")
+        if greet:
+            greet(url)
+        server = uvicorn.Server(config)
+        if settings.workers > 1:
+            Multiprocess(config, target=server.run, sockets=[listener]).run()
+        else:
+            server.run([listener])
+
+
+def _listen(settings: ServerSettings) -> socket.socket:
+    # asyncio turns off Nagle's algorithm only on sockets that name their protocol.
+    listener = socket.socket(
+        socket.AF_INET6 if ":" in settings.host else socket.AF_INET, proto=socket.IPPROTO_TCP
+    )
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((settings.host, settings.port))
+    except OSError as error:
+        listener.close()
+        raise WordvaneError(
+            f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. See --host and --port."
+        ) from None
+    return listener
+
+
+def _as_folder(path: Path, scratch: Path, say: Callable[[str], None]) -> Path:
+    if not path.is_file():
+        return path
+    say(f"Importing {path} for this run. `wordvane import` would do that once for all.")
+    model = import_vectors(path, scratch / bare_name(path))
+    for note in model.manifest.description.notes():
+        say(note)
+    return model.path
