@@ -14,7 +14,7 @@ QUERIES = (
     "neighbors?word=france&k=5",
     "analogy?a=he&b=his&c=she&k=3",
     "similarity?a=war&b=peace",
-    "neighbors?word=goverment&k=3",
+    "neighbors?word=presidental&k=3",
 )
 
 

@@ -1,6 +1,5 @@
 """The Numba back end: each task's steps, run on the compiled kernels by a team of threads."""
 
-import os
 from functools import partial
 
 import numpy as np
@@ -16,8 +15,8 @@ from training.team import Team
 from wordvane.arrays import Array, Floats, Ints, offsets
 
 ROUND_STEPS = 64  # for each thread, between progress reports
-MERGES = int(os.environ.get("MERGES", 8))
-REUSE = int(os.environ.get("REUSE", 1))
+MERGES = 8  # in an epoch, when there are replicas
+REUSE = {"word2vec": 8, "fasttext": 2}  # uses of each drawn negative: the most that cost no quality
 
 
 class _TeamEngine:
@@ -79,11 +78,11 @@ class PredictiveEngine(_TeamEngine):
         )
 
     def _negatives(self, words: Ints, seed: int) -> tuple[Ints, Ints, Ints, Floats]:
-        negative = self.task.settings.negative
+        negative, reuse = self.task.settings.negative, REUSE[self.task.settings.algorithm]
         groups = negative // GROUP + 1
         targets, signs = _empty_groups(len(words) * groups, 0)
         pool = np.empty((negative, POOL), np.int32)
-        draw_negatives(words, self.task.alias, self.task.first_output, seed, REUSE, pool, targets, signs)
+        draw_negatives(words, self.task.alias, self.task.first_output, seed, reuse, pool, targets, signs)
         return np.arange(len(words), dtype=np.int32), np.arange(len(words) + 1) * groups, targets, signs
 
 
@@ -143,5 +142,10 @@ class GloveEngine(_TeamEngine):
     def _tile(self, diagonal: int, weights: Floats, word_class: int) -> tuple[float, int]:
         records, settings = self.task.records(word_class, diagonal), self.task.settings
         return train_tile(
-            as_rows(weights), *records, as_rows(self.mask), settings.dim, settings.learning_rate
+            as_rows(weights),
+            *records,
+            as_rows(self.mask),
+            settings.dim,
+            settings.learning_rate,
+            settings.weight_decay,
         ), len(records[0])

@@ -6,8 +6,9 @@ from training.cooccurrence import Tiles
 from training.corpus import Corpus
 from training.kernels.glove import BIAS, EXTRAS
 from training.kernels.simd import aligned_zeros, padded_width
+from training.scratch import Scratch
 from training.settings import Resolved
-from training.task import Learned, Task
+from training.task import Learned, Task, keep_probabilities
 from wordvane.arrays import Array, Floats, Ints
 from wordvane.ngrams import NgramTable
 
@@ -40,8 +41,20 @@ class GloveTask(Task):
         )  # odd, so that a class's rows spread over the cache's sets
         threads = min(settings.threads, max(1, settings.memory * self.steps // (2 * class_bytes)))
         self.tiles = Tiles(
-            corpus.ids, words, settings.window, self.steps, settings.memory, threads, settings.seed
+            self._subsampled(), words, settings.window, self.steps, settings.memory, threads, settings.seed
         )
+
+    def _subsampled(self) -> Scratch:
+        """The corpus less a share of its frequent words, which lets windows reach the words that tell more."""
+        if not self.settings.sample:
+            return self.corpus.ids
+        keep = np.append(
+            keep_probabilities(self.corpus.counts, self.settings.sample), np.float32(1)
+        )  # line ends
+        ids, generator = Scratch(self.corpus.ids.folder, np.int32), self.random(2)
+        for block in self.corpus.ids.blocks():
+            ids.append(block[generator.random(len(block), np.float32) < keep[block]])
+        return ids
 
     def diagonals(self, epoch: int) -> Ints:
         """The epoch's order of diagonals. Diagonal s holds the tiles (a, a + s).

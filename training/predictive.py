@@ -11,7 +11,7 @@ from training.kernels.predictive import compose
 from training.kernels.sampling import build_alias
 from training.kernels.simd import aligned_zeros, as_rows, padded_width
 from training.settings import Resolved
-from training.task import Learned, Task
+from training.task import Learned, Task, keep_probabilities
 from wordvane.arrays import Array, Floats, Ints, offsets, spans
 from wordvane.matrix import Matrix
 from wordvane.ngrams import NgramTable, Spellings
@@ -113,12 +113,6 @@ class PredictiveTask(Task):
             self.input_rows, np.repeat(word_values, np.diff(self.input_starts)), self.first_output
         )
         return np.concatenate([inputs, word_values])
-
-
-def keep_probabilities(counts: Ints, sample: float) -> Floats:
-    """The reference tools' subsampling rule: √(t/f) + t/f, for a word of frequency f."""
-    ratio = sample * counts.sum() / counts if sample else np.ones(len(counts))
-    return np.minimum(1, np.sqrt(ratio) + ratio).astype(np.float32)
 
 
 def alias_table(weights: Array) -> Array:

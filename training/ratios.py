@@ -26,7 +26,7 @@ class Ratio(NamedTuple):
 def cooccurrence_ratios(
     corpus: CorpusSource, first: str, second: str, probes: Sequence[str], **settings: Any
 ) -> list[Ratio]:
-    """Count as GloVe does under these settings, and compare two words' contexts at each probe word."""
+    """Count as GloVe does, but without subsampling, and compare two words' contexts at each probe word."""
     chosen = Settings.parse(**settings | {"algorithm": "glove"})
     text = read_corpus(corpus, chosen, Path(tempfile.gettempdir()))
     window = chosen.resolve(text.tokens, text.mostly_hangul).window

@@ -1,10 +1,11 @@
-"""Training settings, and the defaults that depend on the algorithm and the corpus."""
+"""Training settings."""
 
 import re
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from training.defaults import choose_defaults
 from wordvane.calibration import DEFAULT_RECALL
 from wordvane.cpu import available_cpus
 from wordvane.errors import InputError
@@ -12,7 +13,7 @@ from wordvane.subwords import SubwordRules
 
 _SUBWORDS = {"subwords", "min_n", "max_n", "buckets"}
 _SAMPLING = {"negative", "negative_power"}
-_GLOVE = {"x_max", "alpha"}
+_GLOVE = {"x_max", "alpha", "weight_decay"}
 # How a run is carried out or its corpus is spelt. A resumed run may change these.
 OPERATIONAL = {"threads", "memory", "checkpoint_every", "recall", "encoding", "text_field", "plain_text"}
 
@@ -37,15 +38,16 @@ class Settings(BaseModel):
     sample: float | None = Field(
         None, ge=0, le=1, description="Subsample words above this frequency; 0 for none."
     )
-    negative: int = Field(5, ge=1, le=1000, description="Negative samples for each example.")
+    negative: int | None = Field(None, ge=1, le=1000, description="Negative samples for each example.")
     negative_power: float | None = Field(
         None, ge=-2, le=2, description="Draw negatives by count to this power."
     )
     context_weight: float | None = Field(
         None, ge=0, le=1, description="Add this much of a word's context vector to its vector."
     )
-    x_max: float = Field(10, gt=0, description="GloVe: the count that gets full weight.")
+    x_max: float = Field(20, gt=0, description="GloVe: the count that gets full weight.")
     alpha: float = Field(0.75, ge=0, le=1, description="GloVe: the power of the weighting.")
+    weight_decay: float = Field(0.005, ge=0, le=1, description="GloVe: the L2 penalty on the vectors.")
 
     subwords: Literal["chars", "jamo"] | None = Field(
         None, description="FastText: jamo adds n-grams of the letters inside Hangul syllables."
@@ -124,27 +126,17 @@ class Settings(BaseModel):
     def unused(self) -> set[str]:
         """The settings that this algorithm and loss never read."""
         if self.algorithm == "glove":
-            return _SUBWORDS | _SAMPLING | {"architecture", "loss", "sample"}
+            return _SUBWORDS | _SAMPLING | {"architecture", "loss"}
         unused = _GLOVE | (_SUBWORDS if self.algorithm == "word2vec" else set())
         unused |= set() if self.loss == "negative" else _SAMPLING
         return unused | ({"context_weight"} if self.loss == "hierarchical" else set())
 
     def resolve(self, tokens: int, mostly_hangul: bool) -> "Resolved":
         """Fill in every default for a corpus of this size and script."""
-        subwords = self.subwords or ("jamo" if mostly_hangul else "chars")
-        min_n, max_n = (1, 4) if subwords == "jamo" else (3, 6)
-        defaults = {
-            "window": 15 if self.algorithm == "glove" else 5,
-            "epochs": 15 if self.algorithm == "glove" else 5,
-            "learning_rate": 0.05,
-            "sample": 1e-4,
-            "negative_power": 0.75,
-            "context_weight": 1 if self.algorithm == "glove" else 0,
-            "subwords": subwords,
-            "min_n": min(min_n, self.max_n or min_n),
-            "max_n": max(max_n, self.min_n or max_n),
-            "backend": "torch" if self.uses_torch else "numba",
-        }
+        defaults = choose_defaults(self.algorithm, self.architecture, self.loss, tokens, mostly_hangul)
+        defaults["min_n"] = min(defaults["min_n"], self.max_n or defaults["min_n"])
+        defaults["max_n"] = max(defaults["max_n"], self.min_n or defaults["max_n"])
+        defaults["backend"] = "torch" if self.uses_torch else "numba"
         return Resolved(**defaults | self.model_dump(exclude_none=True))
 
 
@@ -155,6 +147,7 @@ class Resolved(Settings):
     epochs: int
     learning_rate: float
     sample: float
+    negative: int
     negative_power: float
     context_weight: float
     subwords: Literal["chars", "jamo"]

@@ -84,3 +84,9 @@ class Engine(Protocol):
 
     def push(self) -> None:
         """Take up changes that were made to the task's weights."""
+
+
+def keep_probabilities(counts: Ints, sample: float) -> Floats:
+    """The reference tools' subsampling rule: √(t/f) + t/f, for a word of frequency f."""
+    ratio = sample * counts.sum() / counts if sample else np.ones(len(counts))
+    return np.minimum(1, np.sqrt(ratio) + ratio).astype(np.float32)

@@ -17,7 +17,16 @@ from wordvane.store import open_whole
 # The weights only make sense under these, so they cannot change.
 FIXED = ("algorithm", "dim", "subwords", "min_n", "max_n", "buckets")
 # These are defaults, which the new run may override.
-INHERITED = ("architecture", "window", "negative", "negative_power", "context_weight", "x_max", "alpha")
+INHERITED = (
+    "architecture",
+    "window",
+    "negative",
+    "negative_power",
+    "context_weight",
+    "x_max",
+    "alpha",
+    "weight_decay",
+)
 
 
 class Update:

@@ -3,8 +3,8 @@
 import math
 import random
 import time
+from bisect import bisect_left
 from contextlib import suppress
-from typing import Any
 
 import faiss
 import numpy as np
@@ -21,6 +21,8 @@ EXACT_VALUES = 10_000_000  # rows × dimension that one core scans in about a mi
 QUERIES = 600  # of each kind for calibrating, and as many again for the recorded recall
 CONFIDENCE = 2.5  # standard errors by which calibration must clear its target
 K = 10
+MIN_CANDIDATES = 200
+CODES_PER_CANDIDATE = 500  # then rescoring is about a fifth of a search
 
 
 def check_recall(recall: float) -> None:
@@ -51,11 +53,11 @@ def _quantize(embeddings: Embeddings) -> Index:
     """Cluster the unit vectors into lists, and code every two dimensions in four bits."""
     rows = np.flatnonzero(embeddings.norms)
     dim = embeddings.vectors.dim + embeddings.vectors.dim % 2
-    lists = 2 ** round(math.log2(len(rows) ** 0.5))
+    lists = 2 ** math.floor(math.log2(len(rows) ** 0.5))
     factory = f"IVF{lists},PQ{dim // 2}x4fs"
     index = faiss.index_factory(dim, factory, faiss.METRIC_INNER_PRODUCT)
     index.cp.min_points_per_centroid = 1
-    sample = np.random.default_rng(0).choice(rows, min(len(rows), 64 * lists), replace=False)
+    sample = np.random.default_rng(0).choice(rows, min(len(rows), max(8192, 40 * lists)), replace=False)
     index.train(padded(embeddings.unit_rows(np.sort(sample)), dim))
     for span in spans(len(rows), 1 << 15):
         index.add_with_ids(padded(embeddings.unit_rows(rows[span]), dim), rows[span])
@@ -112,20 +114,31 @@ def misspellings(embeddings: Embeddings, rows: Ints) -> list[Entry]:
 
 
 def _calibrate(embeddings: Embeddings, index: Index, target: float) -> Index | None:
-    """Raise the effort until every kind of query passes, then measure on other queries. None if none does."""
+    """Find the least effort at which every kind of query passes, if any, then measure on other queries."""
     rows = np.random.default_rng(1).choice(np.flatnonzero(embeddings.norms), 2 * QUERIES, replace=False)
     exams = _exams(embeddings, rows[:QUERIES]).values()
-    lists = index.faiss.nlist
+    efforts = _efforts(index.faiss.nlist, index.faiss.ntotal)
 
-    def set_fields(**fields: Any) -> None:
-        index.info = index.info.model_copy(update=fields)
+    def passes(effort: dict[str, int]) -> bool:
+        index.info = index.info.model_copy(update=effort)
+        return all(exam.passes(index, target) for exam in exams)
 
-    for step in range(-8, 16):
-        probes = min(lists, math.ceil(lists / 8 * 2 ** (step / 2)))
-        set_fields(probes=probes, candidates=max(48, int(64 * 2 ** (step / 3))))
-        if all(exam.passes(index, target) for exam in exams):
-            held_out = _exams(embeddings, rows[QUERIES:])
-            recall = {kind: round(float(exam.recalls(index).mean()), 4) for kind, exam in held_out.items()}
-            set_fields(target_recall=target, recall=recall)
-            return index
-    return None
+    least = bisect_left(efforts, True, key=passes)
+    if least == len(efforts):
+        return None
+    index.info = index.info.model_copy(update=efforts[least])
+    held_out = _exams(embeddings, rows[QUERIES:])
+    recall = {kind: round(float(exam.recalls(index).mean()), 4) for kind, exam in held_out.items()}
+    return Index(index.info.model_copy(update={"target_recall": target, "recall": recall}), index.data)
+
+
+def _efforts(lists: int, rows: int) -> list[dict[str, int]]:
+    """Settings in rising cost. Once every list is probed, only the candidates grow."""
+    efforts = []
+    for step in range(-24, 13):
+        share = 2 ** (step / 3)
+        candidates = max(MIN_CANDIDATES * max(1, share), rows * share / CODES_PER_CANDIDATE)
+        efforts.append(
+            {"probes": min(lists, math.ceil(lists * share)), "candidates": min(rows, int(candidates))}
+        )
+    return efforts

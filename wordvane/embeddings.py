@@ -14,6 +14,8 @@ from wordvane.ngrams import NgramTable
 from wordvane.text import PHRASE_JOINER, join_phrases
 from wordvane.vocabulary import Vocabulary
 
+MAX_SPELT = 1000  # characters; a longer string is a blob, whose n-grams would cost much and mean nothing
+
 
 class Entry(NamedTuple):
     """A word's vector. `word` is the form that matched; `row` is None if n-grams built the vector."""
@@ -108,6 +110,10 @@ class Embeddings:
         if self.ngrams is None:
             raise self.not_found(
                 word, "it is not in the vocabulary, and this model has no n-grams to build it from"
+            )
+        if len(word) > MAX_SPELT:
+            raise NoVectorError(
+                word[:100] + "…", f"it is not in the vocabulary, and is over {MAX_SPELT:,} characters long"
             )
         spelling, ngrams, coverage = self.spell(word)
         if not word or not ngrams:

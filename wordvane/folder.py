@@ -168,7 +168,7 @@ def open_folder(
     manifest = read_manifest(path)
     while True:
         try:
-            return manifest, _map_files(path, manifest, verify, training)
+            return manifest, _checked(path, manifest, _map_files(path, manifest, verify, training))
         except FileNotFoundError as error:
             latest = read_manifest(path)
             if latest.generation == manifest.generation:
@@ -195,6 +195,18 @@ def _map_files(path: Path, manifest: Manifest, verify: bool, training: bool) -> 
                 )
             except (ValueError, TypeError) as error:
                 raise _damaged(path, f"{name} is not an array ({error})") from None
+    return arrays
+
+
+def _checked(path: Path, manifest: Manifest, arrays: dict[str, Array]) -> dict[str, Array]:
+    needed = {"norms", "vectors.values", "words.text", "words.starts", "words.slots", "words.rows"}
+    needed |= {"ngrams.buckets", "ngrams.rows.values"} if manifest.description.subwords else set()
+    needed |= {"vectors.scales"} if manifest.precision != "float32" else set()
+    needed |= {INDEX} if manifest.index.factory else set()
+    if missing := sorted(needed - set(arrays)):
+        raise _damaged(path, f"{MANIFEST} does not list {_file_name(missing[0])}")
+    if (shape := arrays["vectors.values"].shape) != (manifest.words, manifest.dim):
+        raise _damaged(path, f"its vectors have the shape {shape}, not {manifest.words, manifest.dim}")
     return arrays
 
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 END_OF_LINE = b"</s>"  # fastText's own token, which has no n-grams
-JAMO_LENGTHS = (3, 5)
+# Park et al. use 3 to 5. Shorter ones tie together unrelated words, and measured worse on similarity.
+JAMO_LENGTHS = (5, 6)
 
 _INITIALS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
 _VOWELS = "ㅏㅐㅑㅒㅓㅔㅕㅖㅗㅘㅙㅚㅛㅜㅝㅞㅟㅠㅡㅢㅣ"
@@ -58,6 +59,7 @@ class SubwordRules(BaseModel, frozen=True):
     min_n: int = Field(ge=1)
     max_n: int = Field(ge=1)
     buckets: int = Field(ge=1)
+    jamo_lengths: tuple[int, int] = JAMO_LENGTHS  # stored, so that a model outlives a change of the default
 
     def ngrams(self, word: bytes) -> list[bytes]:
         """The word's n-grams in fastText's order, repeats included, then its jamo n-grams if any."""
@@ -65,7 +67,7 @@ class SubwordRules(BaseModel, frozen=True):
             return []
         ngrams = _ngrams(word, self.min_n, self.max_n)
         if self.kind == "jamo" and (jamo := to_jamo(word.decode()).encode()) != word:
-            ngrams += _ngrams(jamo, *JAMO_LENGTHS)
+            ngrams += _ngrams(jamo, *self.jamo_lengths)
         return ngrams
 
     def hash(self, ngrams: Sequence[bytes]) -> NDArray[np.uint32]:

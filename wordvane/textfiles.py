@@ -58,12 +58,7 @@ def open_bytes(source: Path | IO[bytes], member: str | None = None) -> Iterator[
                 yield stream
         else:
             with zipfile.ZipFile(source) as archive, archive.open(member) as packed:
-                with (
-                    xopen(packed, "rb", threads=0)
-                    if member.endswith(COMPRESSED_SUFFIXES)
-                    else packed as stream
-                ):
-                    yield stream
+                yield xopen(packed, "rb", threads=0) if member.endswith(COMPRESSED_SUFFIXES) else packed
 
 
 @contextmanager

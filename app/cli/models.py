@@ -95,7 +95,7 @@ def info_command(
         return print_json(reply)
     shown = {name: reply[name] for name in ("name", "algorithm", "words", "dim", "precision")}
     shown |= {"size to serve": size(reply["bytes"]), "index": loaded.index.info.summary()}
-    shown |= {"final loss": loss for loss in reply["losses"][-1:]}
+    shown |= {"final loss": reply["losses"][-1]} if reply["losses"] else {}
     details = reply["corpus"] | reply["settings"] | reply["source"]
     print_table(
         [

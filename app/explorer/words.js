@@ -4,7 +4,7 @@ import { Api } from "./api.js";
 
 const EXAMPLES = [
   { analogy: ["man", "king", "woman"], groups: ["france", "music", "river"], pairs: "man woman, king queen, father mother", unseen: "kingdomless" },
-  { analogy: ["he", "his", "she"], groups: ["france", "tax", "navy"], pairs: "he she, his her, men women", unseen: "goverment" },
+  { analogy: ["he", "his", "she"], groups: ["france", "tax", "navy"], pairs: "he she, his her, men women", unseen: "presidental" },
   { analogy: ["한국", "서울", "일본"], groups: ["프랑스", "음악", "축구"], pairs: "한국 서울, 일본 도쿄, 중국 베이징", unseen: "대한민국스러운" },
 ];
 

@@ -1,5 +1,6 @@
 """Refusing a request that asks for too much, before any of its work is done."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from starlette.requests import Request as HttpRequest
@@ -35,9 +36,8 @@ def check_limits(request: requests.Request, settings: ServerSettings) -> None:
         elif type(value) is list and value:
             if name not in _FILTERS:
                 _at_most(len(value), settings.max_batch, name, "items")
-            if name not in _TEXTS:
-                words = map(_spelling, value) if name in ("positive", "negative") else value
-                _at_most(max(map(len, words)), settings.max_word_length, name, "characters in a word")
+            longest = max(map(len, _words(name, value)), default=0)
+            _at_most(longest, settings.max_word_length, name, "characters in a word")
     if "k" in values:
         _at_most(values["k"], settings.max_k, "k", "answers")
         _at_most(values["k"] * len(values.get("words", ())), settings.max_results, "words", "answers in all")
@@ -52,8 +52,12 @@ def check_limits(request: requests.Request, settings: ServerSettings) -> None:
         _at_most(values["limit"], settings.max_batch, "limit", "words")
 
 
-def _spelling(term: Any) -> str:
-    return term if isinstance(term, str) else getattr(term, "word", "")
+def _words(name: str, items: list[Any]) -> Iterable[str]:
+    if name in _TEXTS:
+        return (token for text in items if isinstance(text, list) for token in text if isinstance(token, str))
+    if name in ("positive", "negative"):
+        return (term if isinstance(term, str) else getattr(term, "word", "") for term in items)
+    return items
 
 
 def _at_most(amount: int, limit: int, name: str, unit: str) -> None:

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import uvicorn
-from uvicorn.supervisors import Multiprocess
 
 from app.service.registry import Registry
 from app.service.settings import ServerSettings
@@ -22,7 +21,7 @@ def run_server(
 ) -> None:
     """Serve until Ctrl-C or SIGTERM. Whatever can be wrong with the port or a model is found before workers start."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has drained
-    with _listen(settings) as listener, tempfile.TemporaryDirectory(prefix="wordvane-") as scratch:
+    with _bind(settings) as listener, tempfile.TemporaryDirectory(prefix="wordvane-") as scratch:
         models = [
             _as_folder(path, Path(scratch, str(number)), say) for number, path in enumerate(settings.models)
         ]
@@ -34,8 +33,15 @@ def run_server(
                 "OPENBLAS_NUM_THREADS": "1",
                 "OMP_NUM_THREADS": "1",
             }
-        config = uvicorn.Config(
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        listener.listen()
+        say(f"Serving {names} at {url} (API docs: {url}/docs)")
+        if greet:
+            greet(url)
+        uvicorn.run(
             "app.main:app",
+            fd=listener.fileno(),
             workers=settings.workers,
             log_config={"version": 1, "disable_existing_loggers": False},
             access_log=False,
@@ -44,32 +50,18 @@ def run_server(
             ws="none",
             timeout_graceful_shutdown=settings.shutdown_seconds,
         )
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        listener.listen(config.backlog)
-        say(f"Serving {names} at {url} (API docs: {url}/docs)")
-        if greet:
-            greet(url)
-        server = uvicorn.Server(config)
-        if settings.workers > 1:
-            Multiprocess(config, target=server.run, sockets=[listener]).run()
-        else:
-            server.run([listener])
 
 
-def _listen(settings: ServerSettings) -> socket.socket:
-    # asyncio turns off Nagle's algorithm only on sockets that name their protocol.
-    listener = socket.socket(
-        socket.AF_INET6 if ":" in settings.host else socket.AF_INET, proto=socket.IPPROTO_TCP
-    )
+def _bind(settings: ServerSettings) -> socket.socket:
+    listener = socket.socket(socket.AF_INET6 if ":" in settings.host else socket.AF_INET)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
     try:
         listener.bind((settings.host, settings.port))
     except OSError as error:
         listener.close()
-        raise WordvaneError(
-            f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. See --host and --port."
-        ) from None
+        address = f"{settings.host}:{settings.port}"
+        raise WordvaneError(f"Cannot listen on {address}: {error.strerror}. See --host and --port.") from None
     return listener
 
 

@@ -13,8 +13,8 @@ AHEAD = 6  # records between fetching two rows and using them
 
 
 @inlined
-def _adagrad(weights: Array, index: int, other: Vectors, error: float, rate: float, dim: int) -> None:
-    """Step one row against the other's vector.
+def _adagrad(weights: Array, index: int, gradient: Vectors, error: float, rate: float, dim: int) -> None:
+    """Step one row, given its vector's gradient and its bias's, which is the error.
 
     As in Stanford's GloVe, the rate is inside the vector's sum of squares, and the bias has no rate.
     """
@@ -24,10 +24,9 @@ def _adagrad(weights: Array, index: int, other: Vectors, error: float, rate: flo
         own[width + VECTOR_SQUARES],
         own[width + BIAS_SQUARES],
     )
-    scaled = rate * error
-    write(weights, index, read(weights, index) - other * (scaled / np.sqrt(vector_squares)))
+    write(weights, index, read(weights, index) - gradient * (rate / np.sqrt(vector_squares)))
     own[width + BIAS] = bias - error / np.sqrt(bias_squares)
-    own[width + VECTOR_SQUARES] = vector_squares + scaled * scaled * total(other * other) / np.float32(dim)
+    own[width + VECTOR_SQUARES] = vector_squares + rate * rate * total(gradient * gradient) / np.float32(dim)
     own[width + BIAS_SQUARES] = bias_squares + error * error
 
 
@@ -41,10 +40,12 @@ def train_tile(
     mask: Array,
     dim: int,
     rate: float,
+    decay: float,
 ) -> float:
     """One AdaGrad step for each record, on ½·f(X)·(w·c + b + b̃ - log X)². Returns the summed cost.
 
-    Context rows follow the word rows. `mask` is one row: 1 on the vector, and 0 after it.
+    The step also shrinks both vectors, as if the cost held ½·f(X)·decay·(|w|² + |c|²). Context rows follow
+    the word rows. `mask` is one row: 1 on the vector, and 0 after it.
     """
     bias, first_context, cost = width_of(weights) + BIAS, len(weights) // 2, 0.0
     vector_part = read(mask, 0)
@@ -57,6 +58,7 @@ def train_tile(
         residual = total(w * c) + row(weights, word)[bias] + row(weights, context)[bias] - logs[at]
         error = min(max(importance[at] * residual, -MAX_ERROR), MAX_ERROR)
         cost += 0.5 * importance[at] * residual * residual
-        _adagrad(weights, word, c, error, np.float32(rate), dim)
-        _adagrad(weights, context, w, error, np.float32(rate), dim)
+        pull = importance[at] * np.float32(decay)
+        _adagrad(weights, word, c * error + w * pull, error, np.float32(rate), dim)
+        _adagrad(weights, context, w * error + c * pull, error, np.float32(rate), dim)
     return cost

@@ -45,9 +45,13 @@ class GloveEngine(TorchEngine):
                 vector_rate * sum_by_row(rows, importance * squares, len(weights))[rows] / DIRECTIONS
             )
             bias_rate *= damping(bias_rate * sum_by_row(rows, importance, len(weights))[rows])
-            change = other * (-vector_rate * error)[:, None]
+            change = (other * error[:, None]).addcmul_(
+                own, importance[:, None], value=self.settings.weight_decay
+            )
+            gradient_squares = torch.linalg.vector_norm(change[:, :dim], dim=1).square()
+            change *= -vector_rate[:, None]
             change[:, BIAS] = -bias_rate * error
-            change[:, VECTOR_SQUARES] = (rate * error).square() * squares / dim
+            change[:, VECTOR_SQUARES] = gradient_squares * (rate**2 / dim)
             change[:, BIAS_SQUARES] = error.square()
             weights.index_add_(0, rows, change)
         return 0.5 * (importance * residual.square()).sum()
