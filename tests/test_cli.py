@@ -1,0 +1,110 @@
+"""The commands, against the Python API."""
+
+import json
+
+import pytest
+from gensim.test.utils import datapath
+
+import wordvane
+from app.cli import COMMANDS, main
+from tests.helpers import serving
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as stop:
+            main(list(map(str, arguments)))
+        output = capsys.readouterr()
+        assert (1 if isinstance(stop.value.code, str) else stop.value.code) == status, (
+            stop.value.code,
+            output,
+        )
+        return output.out if status == 0 else f"{output.err}{stop.value.code}"
+
+    return run
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help(run, name):
+    assert name in run("--help") and COMMANDS[name][1][:25] in run(name, "--help")
+
+
+def test_queries_print_what_python_returns(run, english):
+    m = english.path
+
+    def words(output):
+        return [line.split()[-2] for line in output.splitlines()]
+
+    assert [float(value) for value in run("vector", m, "france").split()[1:]] == pytest.approx(
+        english.vector("france")
+    )
+    assert [line.split()[0] for line in run("vector", m, "France", "goverment").splitlines()] == [
+        "france",
+        "goverment",
+    ]
+    assert len(run("text-vector", m, "the union").split()) == english.dim
+    assert float(run("similarity", m, "he", "she")) == pytest.approx(
+        english.similarity("he", "she"), abs=1e-4
+    )
+    assert float(run("set-similarity", m, "-a", "he", "-a", "it", "-b", "she")) == pytest.approx(
+        english.set_similarity(["he", "it"], ["she"]), abs=1e-4
+    )
+    assert run("similarity-matrix", m, "he", "she").split()[:4] == ["he", "she", "he", "1.0000"]
+    assert run("odd-one-out", m, "france", "tax", "spain") == "tax\n"
+    assert words(run("neighbors", m, "he", "-k", 3, "--exclude", "his")) == list(
+        dict(english.neighbors("he", 3, exclude=["his"]))
+    )
+    assert len(words(run("neighbors", m, "he", "she", "--k", 2))) == 4
+    assert words(run("analogy", m, "he", "his", "she", "--method", "3cosmul")) == list(
+        dict(english.analogy("he", "his", "she", method="3cosmul"))
+    )
+    weighted = run("search", m, "-p", '{"word": "his", "weight": 2}', "-p", "she", "-n", "he", "--json")
+    assert {found["word"]: found["score"] for found in json.loads(weighted)["neighbors"]} == dict(
+        english.search([("his", 2), "she"], ["he"])
+    )
+    assert json.loads(run("word", m, "the", "--json"))["rank"] == 1
+    assert run("vocabulary", m, "--prefix", "gov", "--limit", 1).split()[0] == "government"
+    assert run("ngrams", m, "he").split()[:2] == ["<he", "trained"]
+    assert "fasttext" in run("info", m) and json.loads(run("info", m, "--json"))["words"] == len(english)
+    sets = datapath("questions-words.txt"), datapath("wordsim353.tsv")
+    assert f"{english.evaluate(sets[1]).spearman:.4f}" in run("evaluate", m, *sets)
+    assert [report["kind"] for report in json.loads(run("evaluate", m, *sets, "--json"))["results"]] == [
+        "analogies",
+        "pairs",
+    ]
+
+
+def test_failures_name_the_cause(run, english, tmp_path):
+    assert "გამარჯობა" in run("neighbors", english.path, "გამარჯობა", status=1)
+    assert "გამარჯობა" in run("vector", english.path, "he", "გამარჯობა", status=1)
+    assert "k: " in run("neighbors", english.path, "he", "-k", 0, status=1)
+    assert "no model at" in run("info", tmp_path / "none", status=1)
+    assert "does not exist" in run("evaluate", english.path, tmp_path / "none", status=1)
+
+
+def test_conversions(run, tmp_path):
+    run("import", datapath("lee_fasttext_new.bin"), "-o", tmp_path / "m")
+    assert "× smaller" in run("compress", tmp_path / "m", "-o", tmp_path / "small", "--max-words", 500)
+    run("index", tmp_path / "small", "--recall", 0.9)
+    run("export", tmp_path / "small", tmp_path / "out.txt", "--format", "glove")
+    assert (
+        wordvane.import_vectors(tmp_path / "out.txt", tmp_path / "again").words()
+        == wordvane.load(tmp_path / "m").words()[:500]
+    )
+
+
+def test_cooccurrence_takes_several_probes(run, speeches):
+    rows = [
+        line.split()
+        for line in run("cooccurrence", speeches, "army", "navy", "--probe", "ships", "the").splitlines()
+    ]
+    assert rows[0] == ["k", "P(k|army)", "P(k|navy)", "ratio"]
+    assert float(rows[1][3]) < 0.5 < float(rows[2][3]) < 2
+
+
+def test_demo_trains_once(topics, tmp_path):
+    for trains in True, False:
+        with serving(tmp_path / "log", "--folder", tmp_path, "--corpus", topics, verb="demo") as client:
+            assert client.get("/v1/info").json()["name"] == "topics"
+        assert ("Training" in (tmp_path / "log").read_text()) == trains

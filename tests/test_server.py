@@ -1,0 +1,187 @@
+"""Operating the server: keys, reloads, overload, workers, logs and signals."""
+
+import json
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from fastapi.testclient import TestClient
+from gensim.test.utils import datapath
+from prometheus_client.parser import text_string_to_metric_families
+
+import wordvane
+from app.service.application import create_app
+from app.service.settings import ServerSettings
+from tests.helpers import ENVIRONMENT, command, running, serving, wait_for, write_lines
+
+
+def events(log):
+    return [json.loads(line) for line in log.read_text().splitlines()[1:]]
+
+
+def test_key_cors_and_logs(plain, tmp_path):
+    env = {"WORDVANE_API_KEY": "s3cret", "WORDVANE_MODELS": str(plain.path), "WORDVANE_MAX_K": "3"}
+    with serving(tmp_path / "log", "--cors-origins", "http://a.test", "--max-k", 5, env=env) as client:
+        for header in {}, {"authorization": "Bearer wrong"}, {"authorization": "s3cret"}:
+            refused = client.get("/v1/vector?word=Paris", headers=header)
+            assert (refused.status_code, refused.json()["error"]["code"]) == (401, "invalid_api_key")
+        assert [client.get(path).status_code for path in ("/healthz", "/metrics", "/", "/docs")] == [200] * 4
+        preflight = {
+            "origin": "http://a.test",
+            "access-control-request-method": "GET",
+            "access-control-request-headers": "authorization",
+        }
+        assert (
+            client.options("/v1/vector", headers=preflight).headers["access-control-allow-origin"]
+            == "http://a.test"
+        )
+        client.headers["authorization"] = "Bearer s3cret"
+        assert [client.get(f"/v1/neighbors?word=Paris&k={k}").status_code for k in (5, 6)] == [200, 422]
+        assert [
+            client.get(path).status_code
+            for path in ("/v1/vector?word=private", "/private", "/v1/models/private")
+        ] == [404] * 3
+        assert "private" not in client.get("/metrics").text
+    assert not re.search("s3cret|Paris|private", (tmp_path / "log").read_text())
+    assert {"route": "/v1/neighbors", "status": 422}.items() <= next(
+        e for e in events(tmp_path / "log") if e.get("status") == 422
+    ).items()
+
+
+def test_a_new_model_is_picked_up_and_a_damaged_one_is_not(tmp_path):
+    def publish(value, folder):
+        return wordvane.import_vectors(
+            write_lines(tmp_path / "v.txt", [f"a {value} 1", "b 1 2"]), folder, overwrite=True
+        )
+
+    live, done = tmp_path / "live", threading.Event()
+    publish(1, live)
+    with (
+        serving(tmp_path / "log", live, "--reload-seconds", 0.05, "--no-access-log") as client,
+        ThreadPoolExecutor(1) as pool,
+    ):
+
+        def value():
+            client.get("/v1/neighbors?word=a").raise_for_status()
+            return client.get("/v1/vector?word=a").raise_for_status().json()["vector"][0]
+
+        traffic = pool.submit(lambda: [value() for _ in iter(done.is_set, True)])
+        try:
+            for number in 2, 3:
+                publish(number, live)
+                wait_for(lambda number=number: value() == number)
+            broken = publish(4, tmp_path / "broken")
+            data = shutil.copytree(
+                broken.path / broken.manifest.generation, live / broken.manifest.generation
+            )
+            (data / "vectors.values.npy").write_bytes((data / "vectors.values.npy").read_bytes()[:-1] + b"\1")
+            (broken.path / "manifest.json").replace(live / "manifest.json")
+            wait_for(lambda: "checksum" in (tmp_path / "log").read_text())
+            assert value() == 3
+            publish(5, live)
+            wait_for(lambda: value() == 5)
+        finally:
+            done.set()
+        assert traffic.result() == sorted(traffic.result())
+
+
+def test_slow_queries_hold_up_nothing_else_and_overflow_as_429(plain, monkeypatch):
+    release, real = threading.Event(), wordvane.Model.run
+    monkeypatch.setattr(wordvane.Model, "run", lambda *arguments: release.wait(60) and real(*arguments))
+    monkeypatch.setattr("app.service.application.threadpool_limits", lambda _: None)
+    app = create_app(ServerSettings(models=[plain.path], max_in_flight=2, access_log=False))
+    with TestClient(app) as client, ThreadPoolExecutor(3) as pool:
+        slow = [pool.submit(client.get, "/v1/neighbors?word=w1&method=3cosmul") for _ in range(3)]
+        refused = wait_for(lambda: [future.result() for future in slow if future.done()])[0]
+        quick = [
+            client.get("/healthz"),
+            client.get("/v1/vector?word=w1"),
+            client.post("/v1/vectors", json={"words": ["w1"] * 900}),
+        ]
+        release.set()
+        assert (refused.status_code, refused.headers["retry-after"]) == (429, "1")
+        assert [response.status_code for response in quick] == [200] * 3
+        assert sorted(future.result().status_code for future in slow) == [200, 200, 429]
+
+
+def test_metrics_add_up_across_workers(plain, tmp_path):
+    with serving(tmp_path / "log", plain.path, "--workers", 2) as client:
+        wait_for(lambda: (tmp_path / "log").read_text().count("startup complete") == 2)
+        with ThreadPoolExecutor(8) as pool:
+            replies = pool.map(
+                lambda _: client.get("/v1/vector?word=w1", headers={"connection": "close"}), range(120)
+            )
+            assert {reply.status_code for reply in replies} == {200}
+
+        def counted():
+            text = client.get("/metrics", headers={"connection": "close"}).text
+            samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
+            return [
+                s.value
+                for s in samples
+                if s.name == "wordvane_requests_total" and s.labels["route"] == "/v1/vector"
+            ]
+
+        wait_for(lambda: counted() == [120])
+        assert [counted() for _ in range(8)] == [[120]] * 8
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_sigterm_finishes_the_request_in_flight(plain, tmp_path, workers):
+    body = b'{"words": ["w1"]}'
+    with (
+        serving(tmp_path / "log", plain.path, "--workers", workers) as client,
+        socket.create_connection(("127.0.0.1", client.base_url.port)) as connection,
+    ):
+        connection.sendall(
+            b"POST /v1/vectors HTTP/1.1\r\nHost: x\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n"
+            % len(body)
+        )
+        assert b"100 Continue" in connection.recv(100)
+        client.process.terminate()
+        wait_for(lambda: "Waiting for connections to close" in (tmp_path / "log").read_text())
+        connection.sendall(body)
+        assert connection.recv(1 << 16).startswith(b"HTTP/1.1 200")
+        assert client.process.wait(30) == 0
+
+
+def test_serves_a_vector_file_from_a_folder_with_its_own_app(tmp_path):
+    for name in "app.py", "training.py":
+        (tmp_path / name).write_text("raise SystemExit('the wrong module')")
+    with serving(tmp_path / "log", datapath("test_glove.txt"), "--workers", 2, cwd=tmp_path) as client:
+        assert client.get("/v1/vector?word=the&model=test_glove").json()["known"]
+
+
+def test_runs_under_plain_uvicorn(plain, tmp_path):
+    with running(
+        ["uvicorn", "app.main:app", "--port", 0], tmp_path / "log", env={"WORDVANE_MODELS": str(plain.path)}
+    ) as _:
+        url = wait_for(lambda: re.search(r"http://127\.0\.0\.1:\d+", (tmp_path / "log").read_text()))[0]
+        assert httpx.get(f"{url}/v1/vector?word=Paris", trust_env=False).json()["word"] == "Paris"
+    assert "Paris" not in (tmp_path / "log").read_text()
+
+
+def test_serving_imports_neither_numba_nor_torch(english):
+    code = "import sys, app.cli.serving, app.main; print({'numba', 'torch', 'training'} & set(sys.modules))"
+    env = ENVIRONMENT | {"WORDVANE_MODELS": str(english.path)}
+    assert (
+        subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True).stdout
+        == "set()\n"
+    )
+
+
+def test_startup_failures_are_one_line(plain, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for arguments, message in [
+            ([plain.path, "--port", taken.getsockname()[1]], "Cannot listen"),
+            ([tmp_path / "none", "--port", 0], "no model at"),
+            ([plain.path, plain.path, "--port", 0], "both be named"),
+        ]:
+            result = command("serve", *arguments)
+            assert result.returncode == 1 and message in result.stderr and result.stderr.count("\n") == 1
