@@ -96,10 +96,7 @@ def embeddings(model: Model, request: requests.EmbeddingsRequest) -> Reply:
             f"This model has {model.dim} dimensions, and its vectors cannot be shortened.", param="dimensions"
         )
     encode, found = _encoder(request), [model.text_vector(text) for text in texts]
-    data = [
-        {"object": "embedding", "index": at, "embedding": encode(text.vector)}
-        for at, text in enumerate(found)
-    ]
+    data = [{"object": "embedding", "index": at, "embedding": encode(text.vector)} for at, text in enumerate(found)]
     tokens = sum(len(text.words) + len(text.skipped) for text in found)
     return {
         "object": "list",

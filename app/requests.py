@@ -18,9 +18,7 @@ class Request(BaseModel):
 class Encoded(Request):
     """A query whose reply holds vectors."""
 
-    encoding_format: Literal["float", "base64"] = Field(
-        "float", description="Numbers, or little-endian float32."
-    )
+    encoding_format: Literal["float", "base64"] = Field("float", description="Numbers, or little-endian float32.")
 
 
 class WordRequest(Request):
@@ -75,9 +73,7 @@ class SetsRequest(Request):
 class MatrixRequest(WordsRequest):
     """Every word against every column word."""
 
-    columns: list[str] | None = Field(
-        None, min_length=1, description="Compare with these, not with each other."
-    )
+    columns: list[str] | None = Field(None, min_length=1, description="Compare with these, not with each other.")
 
 
 class SearchOptions(Request):
@@ -88,9 +84,7 @@ class SearchOptions(Request):
     method: Method = Field("3cosadd", description="How terms combine. 3CosMul is always exact.")
     within: list[str] | None = Field(None, description="Answer only with these words.")
     exclude: list[str] = Field(default_factory=list, description="Never answer with these words.")
-    most_frequent: int | None = Field(
-        None, ge=1, description="Answer only with so many of the commonest words."
-    )
+    most_frequent: int | None = Field(None, ge=1, description="Answer only with so many of the commonest words.")
     min_score: float | None = Field(None, description="Drop answers that score less.")
 
 

@@ -49,9 +49,7 @@ def plain(shared):
     words += [f"w{n}" for n in range(300)]
     vectors = np.random.default_rng(0).normal(size=(len(words), 12)).astype(np.float32)
     vectors[words.index("zero")] = 0
-    file = write_lines(
-        shared / "plain.txt", (" ".join([w, *map(str, v)]) for w, v in zip(words, vectors, strict=True))
-    )
+    file = write_lines(shared / "plain.txt", (" ".join([w, *map(str, v)]) for w, v in zip(words, vectors, strict=True)))
     return wordvane.import_vectors(file, shared / "plain")
 
 

@@ -47,14 +47,8 @@ def topic_purity(model, words=None):
 
 
 def korean_lines(draw):
-    stems = [
-        ["강아지", "고양이", "토끼", "호랑이"],
-        ["서울", "부산", "대구", "인천"],
-        ["사과", "포도", "수박", "딸기"],
-    ]
-    words = [
-        [stem + particle for stem in topic for particle in ("", "는", "를", "에서", "도")] for topic in stems
-    ]
+    stems = [["강아지", "고양이", "토끼", "호랑이"], ["서울", "부산", "대구", "인천"], ["사과", "포도", "수박", "딸기"]]
+    words = [[stem + particle for stem in topic for particle in ("", "는", "를", "에서", "도")] for topic in stems]
     return topic_lines(draw, 2000, words)
 
 
@@ -62,9 +56,7 @@ def clustered(rows, dim, seed=0):
     generator = np.random.default_rng(seed)
     centres = generator.normal(size=(rows // 100, dim))
     return unit(
-        (centres[generator.integers(len(centres), size=rows)] + generator.normal(size=(rows, dim))).astype(
-            np.float32
-        )
+        (centres[generator.integers(len(centres), size=rows)] + generator.normal(size=(rows, dim))).astype(np.float32)
     )
 
 

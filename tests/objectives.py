@@ -23,10 +23,7 @@ def predictive_step(weights, inputs, examples, rate):
 def logistic_loss(signed_rows):
     """Σ -|weight| · log σ(sign · h·o), over (row, signed weight)."""
     return lambda hidden, weights: (
-        -sum(
-            abs(sign) * logsigmoid((1 if sign > 0 else -1) * hidden @ weights[row])
-            for row, sign in signed_rows
-        )
+        -sum(abs(sign) * logsigmoid((1 if sign > 0 else -1) * hidden @ weights[row]) for row, sign in signed_rows)
     )
 
 

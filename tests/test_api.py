@@ -56,18 +56,9 @@ def test_every_route_answers_as_python_does(client, request, name, word, others,
 
     for reply, found in [
         (get(client, "neighbors", word=word, k=4, **on), model.neighbors(word, 4)),
-        (
-            get(client, "neighbors", word=word, within=others, exclude=[a], **on),
-            model.neighbors(word, within=[b]),
-        ),
-        (
-            post(client, "batch-neighbors", words=[word], exact=True, **on)["results"][0],
-            model.neighbors(word),
-        ),
-        (
-            get(client, "analogy", a=a, b=b, c=word, method="3cosmul", **on),
-            model.analogy(a, b, word, method="3cosmul"),
-        ),
+        (get(client, "neighbors", word=word, within=others, exclude=[a], **on), model.neighbors(word, within=[b])),
+        (post(client, "batch-neighbors", words=[word], exact=True, **on)["results"][0], model.neighbors(word)),
+        (get(client, "analogy", a=a, b=b, c=word, method="3cosmul", **on), model.analogy(a, b, word, method="3cosmul")),
         (
             post(
                 client,
@@ -94,9 +85,7 @@ def test_every_route_answers_as_python_does(client, request, name, word, others,
     assert post(client, "odd-one-out", words=[a, word, b], **on)["word"] == word
     assert post(client, "text-vectors", texts=[f"{word}, {a}!"], **on)["results"][0]["words"] == [word, a]
     assert get(client, "word", word=a, **on) == model.word_info(a)._asdict()
-    assert get(client, "ngrams", word=word, **on)["ngrams"] == [
-        ngram._asdict() for ngram in model.ngrams(word)
-    ]
+    assert get(client, "ngrams", word=word, **on)["ngrams"] == [ngram._asdict() for ngram in model.ngrams(word)]
     assert get(client, "vocabulary", offset=2, limit=1, **on) == {
         "words": [model.vocabulary()[2]._asdict()],
         "next_offset": 3,
@@ -172,15 +161,9 @@ def test_the_openai_client_works_unmodified(client, english):
     for options in {}, {"encoding_format": "float"}, {"dimensions": english.dim, "user": "x"}:
         reply = api.embeddings.create(model="english", input=texts, **options)
         np.testing.assert_allclose(
-            [item.embedding for item in reply.data],
-            [english.text_vector(text).vector for text in texts],
-            atol=1e-7,
+            [item.embedding for item in reply.data], [english.text_vector(text).vector for text in texts], atol=1e-7
         )
-        assert ([item.index for item in reply.data], reply.usage.total_tokens, reply.model) == (
-            [0, 1],
-            6,
-            "english",
-        )
+        assert ([item.index for item in reply.data], reply.usage.total_tokens, reply.model) == ([0, 1], 6, "english")
     with pytest.raises(openai.NotFoundError) as caught:
         api.embeddings.create(model="text-embedding-3-small", input="he")
     assert caught.value.code == "model_not_found"
@@ -189,10 +172,7 @@ def test_the_openai_client_works_unmodified(client, english):
 
 
 def test_cors_is_off(client):
-    assert (
-        "access-control-allow-origin"
-        not in client.get("/v1/models", headers={"origin": "http://a.test"}).headers
-    )
+    assert "access-control-allow-origin" not in client.get("/v1/models", headers={"origin": "http://a.test"}).headers
 
 
 def test_schemathesis_finds_no_crash_and_no_reply_outside_the_schema(english, tmp_path):

@@ -16,10 +16,7 @@ def run(capsys):
         with pytest.raises(SystemExit) as stop:
             main(list(map(str, arguments)))
         output = capsys.readouterr()
-        assert (1 if isinstance(stop.value.code, str) else stop.value.code) == status, (
-            stop.value.code,
-            output,
-        )
+        assert (1 if isinstance(stop.value.code, str) else stop.value.code) == status, (stop.value.code, output)
         return output.out if status == 0 else f"{output.err}{stop.value.code}"
 
     return run
@@ -36,17 +33,10 @@ def test_queries_print_what_python_returns(run, english):
     def words(output):
         return [line.split()[-2] for line in output.splitlines()]
 
-    assert [float(value) for value in run("vector", m, "france").split()[1:]] == pytest.approx(
-        english.vector("france")
-    )
-    assert [line.split()[0] for line in run("vector", m, "France", "goverment").splitlines()] == [
-        "france",
-        "goverment",
-    ]
+    assert [float(value) for value in run("vector", m, "france").split()[1:]] == pytest.approx(english.vector("france"))
+    assert [line.split()[0] for line in run("vector", m, "France", "goverment").splitlines()] == ["france", "goverment"]
     assert len(run("text-vector", m, "the union").split()) == english.dim
-    assert float(run("similarity", m, "he", "she")) == pytest.approx(
-        english.similarity("he", "she"), abs=1e-4
-    )
+    assert float(run("similarity", m, "he", "she")) == pytest.approx(english.similarity("he", "she"), abs=1e-4)
     assert float(run("set-similarity", m, "-a", "he", "-a", "it", "-b", "she")) == pytest.approx(
         english.set_similarity(["he", "it"], ["she"]), abs=1e-4
     )
@@ -96,8 +86,7 @@ def test_conversions(run, tmp_path):
 
 def test_cooccurrence_takes_several_probes(run, speeches):
     rows = [
-        line.split()
-        for line in run("cooccurrence", speeches, "army", "navy", "--probe", "ships", "the").splitlines()
+        line.split() for line in run("cooccurrence", speeches, "army", "navy", "--probe", "ships", "the").splitlines()
     ]
     assert rows[0] == ["k", "P(k|army)", "P(k|navy)", "ratio"]
     assert float(rows[1][3]) < 0.5 < float(rows[2][3]) < 2

@@ -21,11 +21,7 @@ from wordvane import InputError
 from wordvane.text import TextRules
 
 LINES = ['The cat, "Tom", sat.', "고양이는 서울에 산다", "The dog sat; 3.14 times"]
-TOKENS = [
-    ["the", "cat", "tom", "sat"],
-    ["고양이는", "서울에", "산다"],
-    ["the", "dog", "sat", "3.14", "times"],
-]
+TOKENS = [["the", "cat", "tom", "sat"], ["고양이는", "서울에", "산다"], ["the", "dog", "sat", "3.14", "times"]]
 TEXT = "\n".join(LINES) + "\n"
 
 
@@ -55,16 +51,8 @@ def table(delimiter=",", before="", header=("id", "Text")):
         ("nfd.txt", unicodedata.normalize("NFD", TEXT), {}),
         ("cp949.txt", TEXT, {"encoding": "cp949"}),
         ("utf16.txt", TEXT, {"encoding": "utf-16"}),
-        (
-            "a.jsonl.gz",
-            "\n\n".join(json.dumps({"id": 1, "text": line}) for line in LINES),
-            {"text_field": "text"},
-        ),
-        (
-            "nested.jsonl",
-            "\n".join(json.dumps({"doc": {"body": line}}) for line in LINES),
-            {"text_field": "doc.body"},
-        ),
+        ("a.jsonl.gz", "\n\n".join(json.dumps({"id": 1, "text": line}) for line in LINES), {"text_field": "text"}),
+        ("nested.jsonl", "\n".join(json.dumps({"doc": {"body": line}}) for line in LINES), {"text_field": "doc.body"}),
         ("a.csv", table(), {"text_field": "text"}),
         ("semicolons.csv", table(";", "\ufeffMy export\r\n\r\n"), {"text_field": "Text"}),
         ("quoted.tsv", table("\t"), {"text_field": "text"}),
@@ -98,9 +86,7 @@ def test_iterables(tmp_path):
 
 
 def test_standard_input(tmp_path):
-    assert (
-        command("train", "-", "-o", tmp_path / "m", "--min-count", 1, "--dim", 12, input=TEXT).returncode == 0
-    )
+    assert command("train", "-", "-o", tmp_path / "m", "--min-count", 1, "--dim", 12, input=TEXT).returncode == 0
     assert "고양이는" in command("vocabulary", tmp_path / "m").stdout
 
 
@@ -163,13 +149,9 @@ def test_phrases_equal_gensims(speeches, tmp_path, memory):
 
 def test_queries_join_the_same_phrases(tmp_path):
     draw = random.Random(0)
-    lines = [
-        f"w{draw.randrange(900)} w{draw.randrange(900)}" + " New York" * (n % 40 == 0) for n in range(3000)
-    ]
+    lines = [f"w{draw.randrange(900)} w{draw.randrange(900)}" + " New York" * (n % 40 == 0) for n in range(3000)]
     model = training.train(
-        write_lines(tmp_path / "a.txt", lines),
-        tmp_path / "m",
-        **TINY | {"phrases": True, "phrase_threshold": 30},
+        write_lines(tmp_path / "a.txt", lines), tmp_path / "m", **TINY | {"phrases": True, "phrase_threshold": 30}
     )
     assert model.lookup("New York")[::2] == model.lookup("new_york")[::2]
     assert model.lookup("New York").known

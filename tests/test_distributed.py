@@ -24,21 +24,7 @@ def torchrun(ranks, corpus, output, *flags):
         port,
         "--no-python",
     ]
-    return [
-        *launcher,
-        "wordvane",
-        "train",
-        corpus,
-        "-o",
-        output,
-        "--dim",
-        12,
-        "--sample",
-        0,
-        "--threads",
-        1,
-        *flags,
-    ]
+    return [*launcher, "wordvane", "train", corpus, "-o", output, "--dim", 12, "--sample", 0, "--threads", 1, *flags]
 
 
 @pytest.mark.parametrize(("algorithm", "ranks"), [("word2vec", 2), ("fasttext", 2), ("glove", 3)])

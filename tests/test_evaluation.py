@@ -28,9 +28,9 @@ def test_analogies_equal_gensims(english, reference):
 
 def test_3cosmul_equals_gensims(english, reference, tmp_path):
     lines = Path(datapath("questions-words.txt")).read_text().lower().splitlines()
-    questions = [
-        line.split() for line in lines if line[0] != ":" and all(word in english for word in line.split())
-    ][::15]
+    questions = [line.split() for line in lines if line[0] != ":" and all(word in english for word in line.split())][
+        ::15
+    ]
     right = [reference.most_similar_cosmul([b, c], [a], topn=1)[0][0] == d for a, b, c, d in questions]
     report = english.evaluate(write_lines(tmp_path / "q.txt", map(" ".join, questions)))
     assert report.accuracy_3cosmul == pytest.approx(sum(right) / len(right))
@@ -62,8 +62,7 @@ def test_spreadsheet_forms_score_as_the_clean_file(english, tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
-    [("a b 1\nc d\ne f 2", "line 2"), (": s\na b c d\na b c", "line 3"), ("hello", "neither")],
+    ("text", "message"), [("a b 1\nc d\ne f 2", "line 2"), (": s\na b c d\na b c", "line 3"), ("hello", "neither")]
 )
 def test_odd_rows_are_named(english, tmp_path, text, message):
     with pytest.raises(InputError, match=message):

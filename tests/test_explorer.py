@@ -89,9 +89,7 @@ def test_a_link_shows_an_analogy(visit, english):
 
 def test_heat_map(visit, english):
     score = f"{english.similarity('war', 'peace'):.2f}"
-    expect(visit(view="compare", words="war,peace").locator("tbody td")).to_have_text(
-        ["1.00", score, score, "1.00"]
-    )
+    expect(visit(view="compare", words="war,peace").locator("tbody td")).to_have_text(["1.00", score, score, "1.00"])
 
 
 def test_map_keeps_neighbours_close_and_draws_pairs(visit, english):
@@ -102,17 +100,13 @@ def test_map_keeps_neighbours_close_and_draws_pairs(visit, english):
             "marks => marks.map(m => [m.textContent, ['cx', 'cy'].map(a => +m.firstChild.getAttribute(a))])"
         )
     )
-    near, france, tax = (
-        complex(*places[word]) for word in (english.neighbors("france")[0].word, "france", "tax")
-    )
+    near, france, tax = (complex(*places[word]) for word in (english.neighbors("france")[0].word, "france", "tax"))
     assert abs(near - france) < abs(tax - france) / 2
 
 
 def test_ngrams_and_model(visit, english):
     page = visit(view="ngrams", word="govermentq")
-    expect(page.locator(".untrained")).to_have_text(
-        [n.ngram for n in english.ngrams("govermentq") if not n.trained]
-    )
+    expect(page.locator(".untrained")).to_have_text([n.ngram for n in english.ngrams("govermentq") if not n.trained])
     page.get_by_role("link", name="Model").click()
     expect(page.locator("#result")).to_contain_text(f"{len(english):,}")
     assert len(page.locator("polyline").get_attribute("points").split()) == 20

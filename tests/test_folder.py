@@ -69,9 +69,7 @@ def test_overwriting_keeps_open_models_and_foreign_files(copy, korean):
     wordvane.import_vectors(datapath("test_glove.txt"), copy, overwrite=True)
     assert opened.neighbors("서울") == korean.neighbors("서울")
     assert "서울" not in wordvane.load(copy)
-    assert [file.read_text() for file in notes] == ["mine", "mine"] and len(
-        list(notes[1].parent.iterdir())
-    ) == 1
+    assert [file.read_text() for file in notes] == ["mine", "mine"] and len(list(notes[1].parent.iterdir())) == 1
 
 
 @pytest.mark.parametrize(("precision", "ratio", "cosine"), [("float16", 1.9, 0.99999), ("int8", 3.4, 0.9999)])
@@ -90,9 +88,7 @@ def test_compression_reports_its_real_loss(english, tmp_path, precision, ratio, 
 def test_pruned_models_still_build_unseen_words(english, tmp_path):
     report = wordvane.compress(english.path, tmp_path / "m", max_words=3000, max_ngrams=20_000)
     small = wordvane.load(tmp_path / "m")
-    assert (
-        small.words() == english.words()[:3000] and report.ngrams == 20_000 and 0.7 < report.unseen_cosine < 1
-    )
+    assert small.words() == english.words()[:3000] and report.ngrams == 20_000 and 0.7 < report.unseen_cosine < 1
     assert small.similarity(small.vector("goverment"), english.vector("goverment")) > 0.9
     assert small.lookup("hippopotamus").ngram_coverage < english.lookup("hippopotamus").ngram_coverage
 

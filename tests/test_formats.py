@@ -23,9 +23,7 @@ from wordvane import InputError, NoVectorError
 CLEAN = b"3 2\nThe 0.5 -1\ncat 2.5e-1 3\ndog 4 5\n"
 WORDS, VECTORS = ["The", "cat", "dog"], [[0.5, -1], [0.25, 3], [4, 5]]
 UNSEEN = ["nightly", "éléphant", "고양이들", "Достоевскийх", "x", "😀😀"]
-needs_fasttext = pytest.mark.skipif(
-    not shutil.which("fasttext"), reason="the fastText program is not installed"
-)
+needs_fasttext = pytest.mark.skipif(not shutil.which("fasttext"), reason="the fastText program is not installed")
 
 
 @pytest.fixture
@@ -93,11 +91,7 @@ def test_a_zip_of_several_files_asks_which(tmp_path):
         archive.writestr("b.bin", binary(["x", "y", "z"]))
     with pytest.raises(InputError, match=r"--member.*a\.txt, b\.bin"):
         wordvane.import_vectors(tmp_path / "v.zip", tmp_path / "two")
-    assert wordvane.import_vectors(tmp_path / "v.zip", tmp_path / "two", member="b.bin").words() == [
-        "x",
-        "y",
-        "z",
-    ]
+    assert wordvane.import_vectors(tmp_path / "v.zip", tmp_path / "two", member="b.bin").words() == ["x", "y", "z"]
 
 
 @pytest.mark.parametrize("header", [True, False])
@@ -182,11 +176,7 @@ def test_a_quantised_matrix_is_refused(imported):
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [
-        ("test_glove.txt", {"no_header": True}),
-        ("lee_fasttext.vec", {}),
-        ("euclidean_vectors.bin", {"binary": True}),
-    ],
+    [("test_glove.txt", {"no_header": True}), ("lee_fasttext.vec", {}), ("euclidean_vectors.bin", {"binary": True})],
 )
 def test_published_files_equal_gensims(tmp_path, name, options):
     model, theirs = (
@@ -202,10 +192,7 @@ def test_published_files_equal_gensims(tmp_path, name, options):
     "name", ["lee_fasttext.bin", "lee_fasttext_new.bin", "crime-and-punishment.bin", "non_ascii_fasttext.bin"]
 )
 def test_all_three_bin_layouts_equal_gensims(tmp_path, name):
-    model, theirs = (
-        wordvane.import_vectors(datapath(name), tmp_path / "m"),
-        load_facebook_vectors(datapath(name)),
-    )
+    model, theirs = (wordvane.import_vectors(datapath(name), tmp_path / "m"), load_facebook_vectors(datapath(name)))
     assert model.words() == theirs.index_to_key
     words = [word for word in model.words() + UNSEEN if word != "</s>"]
     np.testing.assert_allclose(model.vectors(words), theirs[words], atol=1e-5)
@@ -233,9 +220,7 @@ def test_a_bin_answers_as_the_fasttext_program_does(tmp_path):
     subprocess.run(["fasttext", "skipgram", "-input", corpus, "-output", tmp_path / "ft", *flags], check=True)
     model = wordvane.import_vectors(tmp_path / "ft.bin", tmp_path / "m")
     words = [word for word in model.words() + UNSEEN if word != "x"]
-    np.testing.assert_allclose(
-        model.vectors(words), fasttext_vectors(tmp_path / "ft.bin", words), atol=1e-5, rtol=1e-4
-    )
+    np.testing.assert_allclose(model.vectors(words), fasttext_vectors(tmp_path / "ft.bin", words), atol=1e-5, rtol=1e-4)
     with pytest.raises(NoVectorError, match="too short"):
         model.vector("x")
 
@@ -244,12 +229,7 @@ def test_a_bin_answers_as_the_fasttext_program_does(tmp_path):
 def subword_model(tmp_path_factory):
     lines = ["night éléphant 고양이 Достоевский nightfall x", "고양이 night 😀 éléphant"] * 50
     return training.train(
-        lines,
-        tmp_path_factory.mktemp("export") / "m",
-        buckets=999,
-        subwords="chars",
-        context_weight=0.5,
-        **TINY,
+        lines, tmp_path_factory.mktemp("export") / "m", buckets=999, subwords="chars", context_weight=0.5, **TINY
     )
 
 
@@ -262,8 +242,7 @@ def test_gensim_reads_our_word_files(subword_model, tmp_path, format, options, n
     wordvane.export_vectors(subword_model, tmp_path / name, format)
     theirs = KeyedVectors.load_word2vec_format(str(tmp_path / name), **options)
     assert (
-        theirs.index_to_key == subword_model.words()
-        and theirs.vectors.tobytes() == subword_model.vectors().tobytes()
+        theirs.index_to_key == subword_model.words() and theirs.vectors.tobytes() == subword_model.vectors().tobytes()
     )
     with pytest.raises(InputError, match="--overwrite"):
         wordvane.export_vectors(subword_model, tmp_path / name, format)
@@ -283,9 +262,7 @@ def test_our_bin_gives_the_same_vectors_unseen_words_included(subword_model, tmp
 
 def test_a_model_without_ngrams_exports_as_a_bin(plain, tmp_path):
     wordvane.export_vectors(plain, tmp_path / "out.bin", "fasttext")
-    np.testing.assert_array_equal(
-        load_facebook_vectors(str(tmp_path / "out.bin"))[plain.words()], plain.vectors()
-    )
+    np.testing.assert_array_equal(load_facebook_vectors(str(tmp_path / "out.bin"))[plain.words()], plain.vectors())
 
 
 def test_projector_files(plain, tmp_path):
@@ -297,13 +274,8 @@ def test_projector_files(plain, tmp_path):
 
 
 def test_what_a_format_cannot_hold_is_refused_by_name(plain, korean, tmp_path):
-    for model, format, message in (
-        (plain, "word2vec-binary", "space.*'new york'"),
-        (korean, "fasttext", "jamo"),
-    ):
+    for model, format, message in ((plain, "word2vec-binary", "space.*'new york'"), (korean, "fasttext", "jamo")):
         with pytest.raises(InputError, match=message):
             wordvane.export_vectors(model, tmp_path / "out", format)
     assert not list(tmp_path.iterdir())
-    assert (
-        wordvane.export_vectors(plain, tmp_path / "out", "word2vec-binary", skip_unfit=True) == len(plain) - 1
-    )
+    assert wordvane.export_vectors(plain, tmp_path / "out", "word2vec-binary", skip_unfit=True) == len(plain) - 1

@@ -36,22 +36,14 @@ def random_weights(rows, dim, extras=0):
 @pytest.mark.parametrize("dim", DIMS)
 @pytest.mark.parametrize("cbow", [False, True])
 @pytest.mark.parametrize("subwords", [False, True])
-@pytest.mark.parametrize(
-    ("negatives", "rate", "tolerance"), [([21, 22, 22], 0.1, 1e-5), (range(21, 34), 1e-3, 5e-5)]
-)
+@pytest.mark.parametrize(("negatives", "rate", "tolerance"), [([21, 22, 22], 0.1, 1e-5), (range(21, 34), 1e-3, 5e-5)])
 def test_window_step_is_the_gradient(dim, cbow, subwords, negatives, rate, tolerance):
     """Groups of targets are stepped in turn, so with several the match is to first order in the rate."""
     inputs = [[word, *([5 + word, 10, 10 + word % 2] if subwords else [])][: 1 + word] for word in range(5)]
-    words, centre, signed = (
-        np.array([0, 1, 2, 3, 1], np.int32),
-        2,
-        [(20, 1), *((row, -1) for row in negatives)],
-    )
+    words, centre, signed = (np.array([0, 1, 2, 3, 1], np.int32), 2, [(20, 1), *((row, -1) for row in negatives)])
     weights = random_weights(34, dim)
     contexts = [0, 1, 3, 1]
-    examples = [
-        (group, logistic_loss(signed)) for group in ([contexts] if cbow else [[word] for word in contexts])
-    ]
+    examples = [(group, logistic_loss(signed)) for group in ([contexts] if cbow else [[word] for word in contexts])]
     expected, expected_loss = predictive_step(weights, inputs, examples, rate)
 
     groups = -(-len(signed) // GROUP)
@@ -77,12 +69,7 @@ def test_glove_step_is_stanfords_adagrad_on_the_gradient(dim):
     weights[:, BIAS:] = np.random.default_rng(1).uniform(1, 2, (4, EXTRAS))
     before, mask = weights.copy(), aligned_zeros(1, weights.shape[1])
     mask[:, :dim] = 1
-    record = (
-        np.array([1], np.int32),
-        np.array([0], np.int32),
-        np.float32([log_count]),
-        np.float32([importance]),
-    )
+    record = (np.array([1], np.int32), np.array([0], np.int32), np.float32([log_count]), np.float32([importance]))
     cost = train_tile(as_rows(weights), *record, as_rows(mask), dim, rate, 0.3)
 
     expected_cost, *gradients, bias_gradients = glove_gradients(
@@ -101,17 +88,7 @@ def test_glove_step_is_stanfords_adagrad_on_the_gradient(dim):
 def test_kernels_are_right_on_a_narrower_target(tmp_path):
     """A generic CPU has 8-lane vectors, as AVX2 has, and runs anywhere."""
     target = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
-    arguments = [
-        sys.executable,
-        "-m",
-        "pytest",
-        __file__,
-        "-q",
-        "-p",
-        "no:cacheprovider",
-        "-k",
-        "gradient and 100",
-    ]
+    arguments = [sys.executable, "-m", "pytest", __file__, "-q", "-p", "no:cacheprovider", "-k", "gradient and 100"]
     result = subprocess.run(arguments, env=ENVIRONMENT | target, cwd=ROOT, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
 
@@ -156,9 +133,7 @@ def test_negatives_follow_the_table_and_never_oppose_the_word(negative, reuse):
         np.zeros((len(words) * groups, GROUP), np.int32),
         np.zeros((len(words) * groups, SCORES), np.float32),
     )
-    draw_negatives(
-        words, alias_table(weights), 100, 3, reuse, np.empty((negative, POOL), np.int32), targets, signs
-    )
+    draw_negatives(words, alias_table(weights), 100, 3, reuse, np.empty((negative, POOL), np.int32), targets, signs)
     targets, signs = targets.reshape(len(words), -1) - 100, signs[:, :GROUP].reshape(len(words), -1)
     assert (targets[:, 0] == 0).all() and (signs[:, 0] == 1).all() and not signs[:, negative + 1 :].any()
     drawn = targets[:, 1 : negative + 1]
@@ -179,9 +154,7 @@ def test_huffman_paths_are_an_optimal_code(counts):
         joined = heapq.heappop(heap) + heapq.heappop(heap)
         optimum += joined
         heapq.heappush(heap, joined)
-    assert (
-        sum(count * np.count_nonzero(sign) for count, (_, sign) in zip(counts, paths, strict=True)) == optimum
-    )
+    assert sum(count * np.count_nonzero(sign) for count, (_, sign) in zip(counts, paths, strict=True)) == optimum
 
 
 @pytest.mark.parametrize("memory", [1 << 20, 1600])
@@ -200,6 +173,4 @@ def test_cooccurrence_counts_equal_a_plain_loop(tmp_path, memory, classes):
     tiles = Tiles(stored, 30, 4, classes, memory, 2, 0)
     records = [r for a in range(classes) for b in range(classes) for r in zip(*tiles.read(a, b), strict=True)]
     assert len(records) == len(expected)
-    assert {(word, context): count for word, context, count in records} == pytest.approx(
-        dict(expected), rel=1e-5
-    )
+    assert {(word, context): count for word, context, count in records} == pytest.approx(dict(expected), rel=1e-5)

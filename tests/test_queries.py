@@ -41,13 +41,9 @@ def test_answers_equal_gensims(english, reference, seed):
         reference.n_similarity([a, b], [c, d, e]), abs=1e-6
     )
     assert english.odd_one_out([a, b, c, d]) == reference.doesnt_match([a, b, c, d])
+    np.testing.assert_allclose(english.similarity_matrix([a], [b, c])[0], 1 - reference.distances(a, [b, c]), atol=1e-6)
     np.testing.assert_allclose(
-        english.similarity_matrix([a], [b, c])[0], 1 - reference.distances(a, [b, c]), atol=1e-6
-    )
-    np.testing.assert_allclose(
-        english.text_vector([a, b, b]).vector,
-        reference.get_mean_vector([a, b, b], post_normalize=True),
-        atol=1e-6,
+        english.text_vector([a, b, b]).vector, reference.get_mean_vector([a, b, b], post_normalize=True), atol=1e-6
     )
 
 
@@ -55,11 +51,7 @@ def test_answers_equal_gensims(english, reference, seed):
 def test_filters_always_apply(english, method):
     everything = english.analogy("he", "his", "she", len(english), method=method)
     assert len(everything) == len(english) - 3
-    allowed, banned, floor = (
-        english.words()[::7],
-        [found.word for found in everything[:40]],
-        everything[900].score,
-    )
+    allowed, banned, floor = (english.words()[::7], [found.word for found in everything[:40]], everything[900].score)
     found = english.analogy(
         "he",
         "his",
@@ -113,11 +105,7 @@ def test_a_zero_row_is_never_scored_or_offered(plain):
     assert not plain.vector("zero").any()
     for options in {}, {"method": "3cosmul"}, {"within": plain.words()}:
         found = plain.neighbors("w1", 1000, **options)
-        assert (
-            len(found) == len(plain) - 2
-            and "zero" not in dict(found)
-            and np.isfinite([s for _, s in found]).all()
-        )
+        assert len(found) == len(plain) - 2 and "zero" not in dict(found) and np.isfinite([s for _, s in found]).all()
     with pytest.raises(NoVectorError, match="all zeros"):
         plain.similarity("zero", "w1")
 
@@ -147,8 +135,7 @@ def test_vocabulary_pages_and_prefixes(english):
     ][1:5]
     counts = [entry.count for entry in english.vocabulary(limit=len(words))]
     assert (
-        counts == sorted(counts, reverse=True)
-        and sum(counts) == english.manifest.description.corpus["trained_tokens"]
+        counts == sorted(counts, reverse=True) and sum(counts) == english.manifest.description.corpus["trained_tokens"]
     )
 
 
@@ -159,8 +146,7 @@ def test_approximate_index_meets_its_recall(tmp_path, monkeypatch):
     words = [f"w{row}" for row in range(len(vectors))]
     description = Description(algorithm="imported", text=TextRules())
     model = save(
-        Embeddings.build(description, Vocabulary.of([w.encode() for w in words]), Matrix(vectors * 3)),
-        tmp_path / "m",
+        Embeddings.build(description, Vocabulary.of([w.encode() for w in words]), Matrix(vectors * 3)), tmp_path / "m"
     )
     assert min(model.index.info.recall.values()) >= 0.985
 
@@ -168,9 +154,7 @@ def test_approximate_index_meets_its_recall(tmp_path, monkeypatch):
     cosines = vectors[rows] @ vectors.T
     cosines[np.arange(len(rows)), rows] = -2
     recalls = []
-    for row, scores, found in zip(
-        rows, cosines, model.batch_neighbors([words[row] for row in rows]), strict=True
-    ):
+    for row, scores, found in zip(rows, cosines, model.batch_neighbors([words[row] for row in rows]), strict=True):
         answers = [int(word[1:]) for word, _ in found]
         assert not found.exact and len(answers) == 10 and row not in answers
         np.testing.assert_allclose([score for _, score in found], scores[answers], atol=1e-5)

@@ -37,15 +37,11 @@ def test_key_cors_and_logs(plain, tmp_path):
             "access-control-request-method": "GET",
             "access-control-request-headers": "authorization",
         }
-        assert (
-            client.options("/v1/vector", headers=preflight).headers["access-control-allow-origin"]
-            == "http://a.test"
-        )
+        assert client.options("/v1/vector", headers=preflight).headers["access-control-allow-origin"] == "http://a.test"
         client.headers["authorization"] = "Bearer s3cret"
         assert [client.get(f"/v1/neighbors?word=Paris&k={k}").status_code for k in (5, 6)] == [200, 422]
         assert [
-            client.get(path).status_code
-            for path in ("/v1/vector?word=private", "/private", "/v1/models/private")
+            client.get(path).status_code for path in ("/v1/vector?word=private", "/private", "/v1/models/private")
         ] == [404] * 3
         assert "private" not in client.get("/metrics").text
     assert not re.search("s3cret|Paris|private", (tmp_path / "log").read_text())
@@ -77,9 +73,7 @@ def test_a_new_model_is_picked_up_and_a_damaged_one_is_not(tmp_path):
                 publish(number, live)
                 wait_for(lambda number=number: value() == number)
             broken = publish(4, tmp_path / "broken")
-            data = shutil.copytree(
-                broken.path / broken.manifest.generation, live / broken.manifest.generation
-            )
+            data = shutil.copytree(broken.path / broken.manifest.generation, live / broken.manifest.generation)
             (data / "vectors.values.npy").write_bytes((data / "vectors.values.npy").read_bytes()[:-1] + b"\1")
             (broken.path / "manifest.json").replace(live / "manifest.json")
             wait_for(lambda: "checksum" in (tmp_path / "log").read_text())
@@ -114,18 +108,14 @@ def test_metrics_add_up_across_workers(plain, tmp_path):
     with serving(tmp_path / "log", plain.path, "--workers", 2) as client:
         wait_for(lambda: (tmp_path / "log").read_text().count("startup complete") == 2)
         with ThreadPoolExecutor(8) as pool:
-            replies = pool.map(
-                lambda _: client.get("/v1/vector?word=w1", headers={"connection": "close"}), range(120)
-            )
+            replies = pool.map(lambda _: client.get("/v1/vector?word=w1", headers={"connection": "close"}), range(120))
             assert {reply.status_code for reply in replies} == {200}
 
         def counted():
             text = client.get("/metrics", headers={"connection": "close"}).text
             samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
             return [
-                s.value
-                for s in samples
-                if s.name == "wordvane_requests_total" and s.labels["route"] == "/v1/vector"
+                s.value for s in samples if s.name == "wordvane_requests_total" and s.labels["route"] == "/v1/vector"
             ]
 
         wait_for(lambda: counted() == [120])
@@ -140,8 +130,7 @@ def test_sigterm_finishes_the_request_in_flight(plain, tmp_path, workers):
         socket.create_connection(("127.0.0.1", client.base_url.port)) as connection,
     ):
         connection.sendall(
-            b"POST /v1/vectors HTTP/1.1\r\nHost: x\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n"
-            % len(body)
+            b"POST /v1/vectors HTTP/1.1\r\nHost: x\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n" % len(body)
         )
         assert b"100 Continue" in connection.recv(100)
         client.process.terminate()
@@ -170,10 +159,7 @@ def test_runs_under_plain_uvicorn(plain, tmp_path):
 def test_serving_imports_neither_numba_nor_torch(english):
     code = "import sys, app.cli.serving, app.main; print({'numba', 'torch', 'training'} & set(sys.modules))"
     env = ENVIRONMENT | {"WORDVANE_MODELS": str(english.path)}
-    assert (
-        subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True).stdout
-        == "set()\n"
-    )
+    assert subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True).stdout == "set()\n"
 
 
 def test_startup_failures_are_one_line(plain, tmp_path):

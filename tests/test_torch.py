@@ -30,9 +30,7 @@ def make(kind, folder, **settings):
 @pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
 @pytest.mark.parametrize("loss", ["negative", "softmax"])
 def test_batch_step_is_the_gradient(tmp_path, algorithm, architecture, loss):
-    task, engine = make(
-        PredictiveTask, tmp_path, algorithm=algorithm, architecture=architecture, loss=loss, negative=2
-    )
+    task, engine = make(PredictiveTask, tmp_path, algorithm=algorithm, architecture=architecture, loss=loss, negative=2)
     blocks, negatives, rate, first = engine.blocks(task.chunk(0, 0)), [0, 3, 3, 5], 1e-3, task.first_output
     (centres,), (around,), (band,) = (part.tolist() for part in blocks)
     windows = [[word for word, inside in zip(around, row, strict=True) if inside] for row in band]
@@ -41,9 +39,7 @@ def test_batch_step_is_the_gradient(tmp_path, algorithm, architecture, loss):
     def objective(target):
         if loss == "softmax":
             return softmax_loss(first, target)
-        return logistic_loss(
-            [(first + target, 1), *((first + row, -2 / 4) for row in negatives if row != target)]
-        )
+        return logistic_loss([(first + target, 1), *((first + row, -2 / 4) for row in negatives if row != target)])
 
     pairs = [(centre, window) for centre, window in zip(centres, windows, strict=True) if window]
     if architecture == "cbow":
@@ -97,11 +93,7 @@ def test_agrees_with_numba_on_real_text(speeches, tmp_path, algorithm):
         vectors = unit(model.vectors(model.words()[100:900]))
         return (vectors @ vectors.T).ravel()
 
-    first, second, batched = (
-        similarities("a", seed=1),
-        similarities("b", seed=2),
-        similarities("c", backend="torch"),
-    )
+    first, second, batched = (similarities("a", seed=1), similarities("b", seed=2), similarities("c", backend="torch"))
     assert np.corrcoef(first, batched)[0, 1] > np.corrcoef(first, second)[0, 1] - 0.1
 
 

@@ -11,16 +11,7 @@ from gensim.models import Word2Vec
 
 import training
 import wordvane
-from tests.helpers import (
-    TINY,
-    command,
-    running,
-    topic_lines,
-    topic_purity,
-    topic_words,
-    wait_for,
-    write_lines,
-)
+from tests.helpers import TINY, command, running, topic_lines, topic_purity, topic_words, wait_for, write_lines
 from training import checkpoint
 from wordvane import InputError, ModelError, WordvaneError
 from wordvane.arrays import unit
@@ -33,9 +24,7 @@ ALGORITHMS = ["word2vec", "fasttext", "glove"]
 @pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
 @pytest.mark.parametrize("loss", ["negative", "hierarchical"])
 def test_predictive_models_learn_topics(topics, tmp_path, algorithm, architecture, loss):
-    model = training.train(
-        topics, tmp_path / "m", algorithm=algorithm, architecture=architecture, loss=loss, **TINY
-    )
+    model = training.train(topics, tmp_path / "m", algorithm=algorithm, architecture=architecture, loss=loss, **TINY)
     losses = model.manifest.description.losses
     assert topic_purity(model) > 0.95
     assert len(losses) == TINY["epochs"] and losses[-1] < losses[0]
@@ -57,25 +46,15 @@ def test_other_settings_learn_topics(topics, tmp_path, settings):
 
 
 def test_reported_loss_is_the_true_mean(topics, tmp_path):
-    model = training.train(
-        topics, tmp_path / "m", **TINY | {"learning_rate": 1e-9, "negative": 5, "epochs": 1}
-    )
+    model = training.train(topics, tmp_path / "m", **TINY | {"learning_rate": 1e-9, "negative": 5, "epochs": 1})
     chance_of_a_clash = 1 / len(model)
-    assert model.manifest.description.losses == [
-        pytest.approx((6 - 5 * chance_of_a_clash) * np.log(2), rel=0.01)
-    ]
+    assert model.manifest.description.losses == [pytest.approx((6 - 5 * chance_of_a_clash) * np.log(2), rel=0.01)]
 
 
 def test_agrees_with_gensim_on_real_text(speeches, tmp_path):
     lines = [TextRules().scan(line) for line in speeches.read_text(encoding="utf-8").splitlines()[:9000]]
     theirs = Word2Vec(lines, vector_size=12, sg=1, workers=2, epochs=3).wv
-    settings = {
-        "sample": 1e-3,
-        "learning_rate": 0.025,
-        "negative_power": 0.75,
-        "context_weight": 0,
-        "negative": 5,
-    }
+    settings = {"sample": 1e-3, "learning_rate": 0.025, "negative_power": 0.75, "context_weight": 0, "negative": 5}
     ours = training.train(
         lines, tmp_path / "m", algorithm="word2vec", dim=12, epochs=3, window=5, quiet=True, **settings
     )
@@ -91,11 +70,7 @@ def test_demo_corpus_gives_sensible_answers(english):
 
 
 def test_hangul_gets_jamo_and_says_so(tmp_path, korean, capsys):
-    assert (
-        korean.manifest.description.subwords.kind
-        == korean.manifest.description.settings["subwords"]
-        == "jamo"
-    )
+    assert korean.manifest.description.subwords.kind == korean.manifest.description.settings["subwords"] == "jamo"
     assert korean.neighbors("강아쥐")[0].word.startswith(("강아지", "고양이", "토끼", "호랑이"))
     training.train(["고양이 강아지"], tmp_path / "m", min_count=1, dim=12)
     assert re.search("--subwords jamo.*\nTraining", capsys.readouterr().err)
@@ -121,10 +96,7 @@ def test_failures_are_one_line_and_leave_nothing(topics, tmp_path, arguments, me
 
 def test_output_is_checked_before_the_corpus_is_read(english, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    for path, overwrite, message in (
-        (english.path, False, "--overwrite"),
-        (tmp_path, True, "not a model folder"),
-    ):
+    for path, overwrite, message in ((english.path, False, "--overwrite"), (tmp_path, True, "not a model folder")):
         with pytest.raises(ModelError, match=message):
             training.train("missing.txt", path, overwrite=overwrite)
     assert (tmp_path / "notes.txt").read_text() == "mine"
@@ -162,8 +134,7 @@ def test_deterministic_runs_are_identical_resumed_or_not(topics, tmp_path, monke
     assert resumed.manifest.description.losses == pytest.approx(whole.manifest.description.losses)
     assert not (tmp_path / "cut" / "checkpoint.npz").exists()
     assert (
-        training.train(topics, tmp_path / "other", seed=2, **settings).vectors().tobytes()
-        != whole.vectors().tobytes()
+        training.train(topics, tmp_path / "other", seed=2, **settings).vectors().tobytes() != whole.vectors().tobytes()
     )
 
 

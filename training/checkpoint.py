@@ -75,8 +75,7 @@ class Checkpoint:
             if name != "corpus" and header.identity["corpus"] != self.identity["corpus"]:
                 change += ", and the corpus reads differently"
             raise InputError(
-                f"Cannot resume from {self.path}: {change}. Undo that, or pass --restart to start again.",
-                param=name,
+                f"Cannot resume from {self.path}: {change}. Undo that, or pass --restart to start again.", param=name
             )
 
     def restore(self, task: Task) -> Position:
@@ -84,9 +83,7 @@ class Checkpoint:
         header = self._header()
         for name, columns in _columns(task).items():
             columns[:] = self._read(name)
-        if (
-            header.steps != task.steps
-        ):  # other memory or ranks cut GloVe's epoch differently, so it starts over
+        if header.steps != task.steps:  # other memory or ranks cut GloVe's epoch differently, so it starts over
             return Position(epoch=header.position.epoch, losses=header.position.losses)
         return header.position
 

@@ -80,8 +80,7 @@ class Tiles:
                 segment = Segment(ids, span, words, window)
                 list(
                     pool.map(
-                        lambda word_class: spilled[word_class].append(spill.append(count(word_class))),
-                        range(classes),
+                        lambda word_class: spilled[word_class].append(spill.append(count(word_class))), range(classes)
                     )
                 )
                 del segment

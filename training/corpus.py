@@ -39,26 +39,16 @@ class Corpus:
 
     def statistics(self) -> dict[str, int]:
         """What the manifest records."""
-        return {
-            "tokens": self.tokens_read,
-            "trained_tokens": self.tokens,
-            "lines": len(self.ids) - self.tokens,
-        }
+        return {"tokens": self.tokens_read, "trained_tokens": self.tokens, "lines": len(self.ids) - self.tokens}
 
 
-def read_corpus(
-    corpus: CorpusSource, settings: Settings, scratch: Path, earlier: Embeddings | None = None
-) -> Corpus:
+def read_corpus(corpus: CorpusSource, settings: Settings, scratch: Path, earlier: Embeddings | None = None) -> Corpus:
     """Tokenise, count and encode a corpus. With `earlier`, follow that model's rules and keep all its words."""
     source = open_corpus(corpus, settings.encoding, settings.text_field, settings.plain_text)
     tokenizer = settings.tokenizer or ("tokens" if source.tokenized else "words")
     if source.tokenized and tokenizer == "whitespace":
         tokenizer = "tokens"
-    rules = (
-        earlier.description.text
-        if earlier
-        else TextRules(tokenizer=tokenizer, lowercase=tokenizer == "words")
-    )
+    rules = earlier.description.text if earlier else TextRules(tokenizer=tokenizer, lowercase=tokenizer == "words")
     if not source.tokenized and rules.tokenizer == "tokens":
         rules = TextRules(tokenizer="whitespace", lowercase=False)
     tokens = tokenize(source, rules, scratch)
@@ -81,7 +71,7 @@ def read_corpus(
     ids, digest = Scratch(scratch, np.int32), xxh3_64(b"\n".join(words))
     for block in tokens.blocks(renumbering):
         ids.append(block)
-        digest.update(block)
+        digest.update(block.data)
     if len(ids) == 2 * own_counts.sum():
         raise InputError("No line of the corpus has two vocabulary words, so there is nothing to learn from.")
     return Corpus(
@@ -97,9 +87,7 @@ def read_corpus(
     )
 
 
-def _choose_words(
-    tokens: Tokens, min_count: int, earlier: Embeddings | None
-) -> tuple[list[bytes], Ints, Ints, Ints]:
+def _choose_words(tokens: Tokens, min_count: int, earlier: Embeddings | None) -> tuple[list[bytes], Ints, Ints, Ints]:
     """The vocabulary, its counts in all and in this text, and each string's id in it or -1."""
     numbers = np.flatnonzero(tokens.counts >= (1 if earlier else min_count))
     words, own_counts = tokens.strings.strings(numbers), tokens.counts[numbers]

@@ -37,9 +37,7 @@ class PredictiveEngine(_TeamEngine):
         super().__init__(team)
         self.task = task
         self.paths = (
-            huffman_paths(task.corpus.counts, task.first_output)
-            if task.settings.loss == "hierarchical"
-            else None
+            huffman_paths(task.corpus.counts, task.first_output) if task.settings.loss == "hierarchical" else None
         )
         workers = team.threads * team.cluster.size
         self.round_steps = workers * ROUND_STEPS
@@ -64,17 +62,7 @@ class PredictiveEngine(_TeamEngine):
         cbow = settings.architecture == "cbow"
         scratch = window_scratch(settings.window, weights.shape[1])
         return train_windows(
-            as_rows(weights),
-            *inputs,
-            words,
-            windows,
-            first,
-            last,
-            *targets,
-            cbow,
-            rate,
-            settings.window,
-            *scratch,
+            as_rows(weights), *inputs, words, windows, first, last, *targets, cbow, rate, settings.window, *scratch
         )
 
     def _negatives(self, words: Ints, seed: int) -> tuple[Ints, Ints, Ints, Floats]:
@@ -142,10 +130,5 @@ class GloveEngine(_TeamEngine):
     def _tile(self, diagonal: int, weights: Floats, word_class: int) -> tuple[float, int]:
         records, settings = self.task.records(word_class, diagonal), self.task.settings
         return train_tile(
-            as_rows(weights),
-            *records,
-            as_rows(self.mask),
-            settings.dim,
-            settings.learning_rate,
-            settings.weight_decay,
+            as_rows(weights), *records, as_rows(self.mask), settings.dim, settings.learning_rate, settings.weight_decay
         ), len(records[0])

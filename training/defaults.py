@@ -33,9 +33,7 @@ _KOREAN_FASTTEXT = {
 }
 
 
-def choose_defaults(
-    algorithm: str, architecture: str, loss: str, tokens: int, mostly_hangul: bool
-) -> dict[str, Any]:
+def choose_defaults(algorithm: str, architecture: str, loss: str, tokens: int, mostly_hangul: bool) -> dict[str, Any]:
     """The defaults for a corpus of this size and script. Epochs fall with the square root of its size."""
     defaults = _COMMON | _BY_MODEL[algorithm, None if algorithm == "glove" else architecture]
     if mostly_hangul and algorithm == "fasttext":

@@ -36,9 +36,7 @@ class GloveTask(Task):
         class_bytes = corpus.tokens * settings.window * COUNTING_BYTES
         classes = min(words, max(7, for_cache, 4 * class_bytes // settings.memory))
         self.ranks = ranks
-        self.steps = ranks * (
-            classes // ranks | 1
-        )  # odd, so that a class's rows spread over the cache's sets
+        self.steps = ranks * (classes // ranks | 1)  # odd, so that a class's rows spread over the cache's sets
         threads = min(settings.threads, max(1, settings.memory * self.steps // (2 * class_bytes)))
         self.tiles = Tiles(
             self._subsampled(), words, settings.window, self.steps, settings.memory, threads, settings.seed
@@ -48,9 +46,7 @@ class GloveTask(Task):
         """The corpus less a share of its frequent words, which lets windows reach the words that tell more."""
         if not self.settings.sample:
             return self.corpus.ids
-        keep = np.append(
-            keep_probabilities(self.corpus.counts, self.settings.sample), np.float32(1)
-        )  # line ends
+        keep = np.append(keep_probabilities(self.corpus.counts, self.settings.sample), np.float32(1))  # line ends
         ids, generator = Scratch(self.corpus.ids.folder, np.int32), self.random(2)
         for block in self.corpus.ids.blocks():
             ids.append(block[generator.random(len(block), np.float32) < keep[block]])

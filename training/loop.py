@@ -71,9 +71,7 @@ def run_epochs(
                 due = started + cost + max(settings.checkpoint_every, cost / CHECKPOINT_COST_SHARE)
             if stopping:
                 cluster.gather(None)  # torchrun kills every rank once one exits, so wait for the checkpoint
-                raise Interrupted(
-                    f"Stopped. Run the same command with --resume to go on from {checkpoint.path}."
-                )
+                raise Interrupted(f"Stopped. Run the same command with --resume to go on from {checkpoint.path}.")
     engine.pull()
     if not (task.weights.min() > -1e15 and task.weights.max() < 1e15):
         raise _diverged(task, position)

@@ -21,7 +21,8 @@ def _count_pairs(tokens: Tokens, memory: int) -> Iterator[tuple[Ints, Ints]]:
     """Distinct adjacent pairs and their counts, in as many passes as the memory requires."""
     passes = int(tokens.counts.sum()) * BYTES_PER_PAIR // memory + 1
     for part in range(passes):
-        found, last = [np.empty(0, np.int64)], np.array([LINE_END], np.int32)
+        found: list[Ints] = [np.empty(0, np.int64)]
+        last: Ints = np.array([LINE_END], np.int32)
         for block in tokens.blocks():
             first, last = np.concatenate([last, block[:-1]]), block[-1:]
             wanted = (first >= 0) & (block >= 0)
@@ -64,7 +65,7 @@ def join_phrases(tokens: Tokens, phrases: list[bytes]) -> Tokens:
     possible[_hash(first, second)] = True
 
     stream, counts = Scratch(tokens.stream.folder, np.int32), np.zeros(len(strings) + 1, np.int64)
-    waiting = np.empty(0, np.int32)
+    waiting: Ints = np.empty(0, np.int32)
     for block in tokens.blocks():
         ids = np.concatenate([waiting, block])
         places = np.flatnonzero(possible[_hash(ids[:-1], ids[1:])])
@@ -80,9 +81,7 @@ def join_phrases(tokens: Tokens, phrases: list[bytes]) -> Tokens:
         ids = ids[kept][: np.count_nonzero(kept) - len(waiting)]
         counts += np.bincount(ids + 1, minlength=len(counts))
         stream.append(ids)
-    return Tokens(
-        strings, counts[1:], stream, np.arange(len(strings) + 1), np.arange(len(strings), dtype=np.int32)
-    )
+    return Tokens(strings, counts[1:], stream, np.arange(len(strings) + 1), np.arange(len(strings), dtype=np.int32))
 
 
 def _hash(first: Ints, second: Ints) -> Array:

@@ -69,11 +69,7 @@ class PredictiveTask(Task):
         plan = self._plan
         if plan is None or plan[0] != epoch:
             generator = self.random(1, epoch)
-            plan = self._plan = (
-                epoch,
-                generator.permutation(self.steps),
-                generator.integers(1 << 62, size=self.steps),
-            )
+            plan = self._plan = (epoch, generator.permutation(self.steps), generator.integers(1 << 62, size=self.steps))
         start = int(plan[1][step]) * self.chunk_size
         margin = 8 * self.settings.window
         first = min(start, margin)
@@ -109,9 +105,7 @@ class PredictiveTask(Task):
                 self.weights[places[span], :dim] = ngrams.rows[span]
 
     def per_row(self, word_values: Array) -> Array:
-        inputs = np.bincount(
-            self.input_rows, np.repeat(word_values, np.diff(self.input_starts)), self.first_output
-        )
+        inputs = np.bincount(self.input_rows, np.repeat(word_values, np.diff(self.input_starts)), self.first_output)
         return np.concatenate([inputs, word_values])
 
 

@@ -15,9 +15,7 @@ class Reporter:
     """Writes to standard error, unless quiet."""
 
     def __init__(self, quiet: bool) -> None:
-        self._console = Console(
-            stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True
-        )
+        self._console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
         self._bar: Progress | None = None
 
     def say(self, message: str) -> None:
@@ -38,9 +36,7 @@ class Reporter:
             self._bar.start()
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
         if self._bar:
             self._bar.stop()
 
@@ -49,7 +45,8 @@ class Reporter:
         now, done = time.monotonic(), epoch + share
         speed = (done - self._done_before) / max(now - self._started, 1e-9)
         left = timedelta(seconds=round((self._epochs - done) / speed))
-        text = f"epoch {epoch + 1}/{self._epochs}  {speed * self._words_per_epoch:,.0f} words/s  loss {loss:.4f}  {left} left"
+        words = speed * self._words_per_epoch
+        text = f"epoch {epoch + 1}/{self._epochs}  {words:,.0f} words/s  loss {loss:.4f}  {left} left"
         if self._bar:
             self._bar.update(self._task, completed=done, description=text)
         elif now - self._last_line >= LINE_SECONDS or done in (1, self._epochs):

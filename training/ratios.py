@@ -34,9 +34,7 @@ def cooccurrence_ratios(
 
     def find(word: str) -> int:
         if (row := ids.get(word, ids.get(text.rules.normalize(word)))) is None:
-            raise InputError(
-                f"'{word}' occurs fewer than {chosen.min_count} times in the corpus (see --min-count)."
-            )
+            raise InputError(f"'{word}' occurs fewer than {chosen.min_count} times in the corpus (see --min-count).")
         return row
 
     pair, columns = [find(first), find(second)], [find(probe) for probe in probes]
@@ -47,6 +45,4 @@ def cooccurrence_ratios(
             records = segment.count(np.array([word]), classes=1)
             row[records["context"]] += records["amount"]
     shares = counts[:, columns] / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
-    return [
-        Ratio(probe, a, b, a / b if b else None) for probe, a, b in zip(probes, *shares.tolist(), strict=True)
-    ]
+    return [Ratio(probe, a, b, a / b if b else None) for probe, a, b in zip(probes, *shares.tolist(), strict=True)]

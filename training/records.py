@@ -16,9 +16,7 @@ _QUOTED = re.compile(r'"([^"]|"")*"')
 _OR_PLAIN = "or pass --plain-text to train on the file as it stands."
 
 
-def read_records(
-    head: str, file: IO[str], file_name: str, name: str, field: str | None
-) -> Iterator[str] | None:
+def read_records(head: str, file: IO[str], file_name: str, name: str, field: str | None) -> Iterator[str] | None:
     """The texts of a structured file whose first line, `head`, has been read. None if it is plain text."""
     suffix = match[1].lower() if (match := _SUFFIX.search(file_name)) else None
     if suffix in ("xml", "html", "htm", "tar", "tgz"):
@@ -61,8 +59,7 @@ def _header(line: str, field: str) -> tuple[str, list[str]]:
     csv.field_size_limit(2**31 - 1)
     for delimiter in ",\t;|":
         cells = [
-            cell.strip().casefold()
-            for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            cell.strip().casefold() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
         ]
         if field.casefold() in cells:
             return delimiter, cells
@@ -77,9 +74,7 @@ def _table_texts(lines: Iterator[str], name: str, field: str) -> Iterator[str]:
         if header:
             break
     else:
-        raise InputError(
-            f"{name} has no column '{field}'. It starts {seen[0].strip()[:80]!r}.", param="text_field"
-        )
+        raise InputError(f"{name} has no column '{field}'. It starts {seen[0].strip()[:80]!r}.", param="text_field")
     if header.count(field.casefold()) > 1:
         raise InputError(f"{name} has more than one column '{field}'.", param="text_field")
     column = header.index(field.casefold())
@@ -87,9 +82,7 @@ def _table_texts(lines: Iterator[str], name: str, field: str) -> Iterator[str]:
     rows = _tab_rows(lines, len(header)) if tabs else _csv_rows(lines, delimiter)
     for number, cells in rows:
         if cells is None or any(cell.strip() for cell in cells[len(header) :]):
-            raise InputError(
-                f"{name}, line {len(seen) + number}: the row does not fit the header. Check its quotes."
-            )
+            raise InputError(f"{name}, line {len(seen) + number}: the row does not fit the header. Check its quotes.")
         if column < len(cells):
             yield cells[column]
         elif "".join(cells).strip() and len(cells) < column:

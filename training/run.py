@@ -54,9 +54,7 @@ def train(
     earlier = None if update is None else Update(Path(update))
     chosen = Settings.parse(**(earlier.settings(given) if earlier else given))
     if update is not None and Path(update).resolve() == output.resolve():
-        raise InputError(
-            "An update leaves the original untouched, so it needs another output path.", param="update"
-        )
+        raise InputError("An update leaves the original untouched, so it needs another output path.", param="update")
     with join_cluster() as cluster:
         reporter = Reporter(quiet or cluster.rank > 0)
         if ignored := sorted(chosen.unused & set(given)):
@@ -70,7 +68,7 @@ def train(
             if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise
             raise WordvaneError(
-                f"The disk that holds {output} is full ({error.strerror}). Any earlier model or checkpoint there is intact."
+                f"The disk that holds {output} is full ({error.strerror}). Any earlier model or checkpoint is intact."
             ) from None
         cluster.gather(None)
     if model is None:
@@ -81,10 +79,7 @@ def train(
 def _check_backend(settings: Settings, cluster: Cluster) -> None:
     if settings.uses_torch:
         torch = require("torch", "torch", "Training with --loss softmax, --device cuda or --backend torch")
-        if (
-            settings.device != "cpu"
-            and int(settings.device.partition(":")[2] or 0) >= torch.cuda.device_count()
-        ):
+        if settings.device != "cpu" and int(settings.device.partition(":")[2] or 0) >= torch.cuda.device_count():
             raise InputError(f"PyTorch finds no device {settings.device} on this machine.", param="device")
         if cluster.size > 1:
             raise InputError("Under torchrun, ranks train on the numba backend only.", param="backend")
@@ -118,9 +113,7 @@ def _run(
     corpus = read_corpus(source, chosen, nearest_existing(output), earlier.embeddings if earlier else None)
     settings = chosen.resolve(corpus.tokens, corpus.mostly_hangul)
     _announce(reporter, corpus, chosen, settings)
-    checkpoint = Checkpoint(
-        output, identify(corpus, settings, cluster.size, earlier.fingerprint if earlier else None)
-    )
+    checkpoint = Checkpoint(output, identify(corpus, settings, cluster.size, earlier.fingerprint if earlier else None))
     if resume and cluster.rank == 0:
         checkpoint.check()
 
@@ -141,9 +134,7 @@ def _run(
 
 def _announce(reporter: Reporter, corpus: Corpus, chosen: Settings, settings: Resolved) -> None:
     phrases = f", {len(corpus.phrases):,} phrases" if corpus.phrases else ""
-    reporter.say(
-        f"Read {corpus.tokens_read:,} tokens: {len(corpus.words):,} words in the vocabulary{phrases}."
-    )
+    reporter.say(f"Read {corpus.tokens_read:,} tokens: {len(corpus.words):,} words in the vocabulary{phrases}.")
     if settings.algorithm == "fasttext" and chosen.subwords is None and corpus.mostly_hangul:
         reporter.say(
             f"The corpus is mostly Hangul, so it gets --subwords {settings.subwords}. Pass --subwords to choose."
@@ -167,10 +158,7 @@ def _make_task(corpus: Corpus, settings: Resolved, earlier: Update | None, clust
 
 def _agree(cluster: Cluster, task: Task, checkpoint: Checkpoint, position: Position) -> Position:
     """Check that the ranks are on the same job, and start them all from the first one's state."""
-    job = checkpoint.identity | {
-        "memory": task.settings.memory,
-        "vector width of the CPU": task.weights.shape[1],
-    }
+    job = checkpoint.identity | {"memory": task.settings.memory, "vector width of the CPU": task.weights.shape[1]}
     first, position = cluster.gather((job, position))[0]
     if different := [name for name in job if job[name] != first.get(name)]:
         raise InputError(f"Rank {cluster.rank} differs from rank 0 in its {', '.join(different)}.")
@@ -187,9 +175,7 @@ def _make_engine(task: Task, pool: Executor, cluster: Cluster) -> Engine:
     if isinstance(task, GloveTask):
         return GloveEngine(task, Team(task.weights, pool, settings.threads, cluster, isolated=False))
     assert isinstance(task, PredictiveTask)
-    return PredictiveEngine(
-        task, Team(task.weights, pool, settings.threads, cluster, isolated=settings.deterministic)
-    )
+    return PredictiveEngine(task, Team(task.weights, pool, settings.threads, cluster, isolated=settings.deterministic))
 
 
 def _publish(task: Task, position: Position, earlier: Update | None, output: Path, overwrite: bool) -> Model:

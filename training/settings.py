@@ -35,13 +35,9 @@ class Settings(BaseModel):
     epochs: int | None = Field(None, ge=1, le=100_000, description="Passes over the corpus.")
     learning_rate: float | None = Field(None, gt=0, description="The starting rate.")
     min_count: int = Field(5, ge=1, lt=2**63, description="Drop rarer words.")
-    sample: float | None = Field(
-        None, ge=0, le=1, description="Subsample words above this frequency; 0 for none."
-    )
+    sample: float | None = Field(None, ge=0, le=1, description="Subsample words above this frequency; 0 for none.")
     negative: int | None = Field(None, ge=1, le=1000, description="Negative samples for each example.")
-    negative_power: float | None = Field(
-        None, ge=-2, le=2, description="Draw negatives by count to this power."
-    )
+    negative_power: float | None = Field(None, ge=-2, le=2, description="Draw negatives by count to this power.")
     context_weight: float | None = Field(
         None, ge=0, le=1, description="Add this much of a word's context vector to its vector."
     )
@@ -62,16 +58,12 @@ class Settings(BaseModel):
     phrases: bool = Field(False, description="Join collocations, as in new_york.")
     phrase_threshold: float = Field(10, gt=0, description="The score above which a pair is joined.")
     encoding: str = Field("utf-8", description="The corpus's encoding.")
-    text_field: str | None = Field(
-        None, description="The field or column of a JSON Lines, CSV or TSV corpus."
-    )
+    text_field: str | None = Field(None, description="The field or column of a JSON Lines, CSV or TSV corpus.")
     plain_text: bool = Field(False, description="Read the corpus as plain text, whatever it looks like.")
 
     seed: int = Field(1, ge=0, lt=2**63, description="The random seed.")
     deterministic: bool = Field(False, description="Give the same bits for the same seed and threads.")
-    threads: int = Field(
-        default_factory=available_cpus, ge=1, le=1024, description="Threads. [default: all CPUs]"
-    )
+    threads: int = Field(default_factory=available_cpus, ge=1, le=1024, description="Threads. [default: all CPUs]")
     memory: int = Field(
         "1G", ge=1 << 20, validate_default=True, description="The budget for counting, such as 512M or 4G."
     )

@@ -49,11 +49,7 @@ def _names_files(item: object) -> bool:
 
 def _expand(path: Path) -> list[Path]:
     if path.is_dir():
-        found = [
-            file
-            for file in path.rglob("*")
-            if not any(part[0] == "." for part in file.relative_to(path).parts)
-        ]
+        found = [file for file in path.rglob("*") if not any(part[0] == "." for part in file.relative_to(path).parts)]
         if files := sorted(file for file in found if not file.is_dir()):
             return files
         raise InputError(f"The folder {path} holds no files.", param="corpus")
@@ -73,12 +69,8 @@ def _read_files(files: list[Path], encoding: str, text_field: str | None, plain_
                 name = describe(source, member)
                 head = file.readline(BLOCK_CHARACTERS)
                 if head.count("\0") * 10 > len(head):
-                    raise InputError(
-                        f"{name} is not {encoding} text. If it is text, name its --encoding (utf-16-le?)."
-                    )
-                records = (
-                    None if plain_text else read_records(head, file, member or path.name, name, text_field)
-                )
+                    raise InputError(f"{name} is not {encoding} text. If it is text, name its --encoding (utf-16-le?).")
+                records = None if plain_text else read_records(head, file, member or path.name, name, text_field)
                 if records is None:
                     yield head
                     while block := file.read(BLOCK_CHARACTERS):
@@ -89,8 +81,7 @@ def _read_files(files: list[Path], encoding: str, text_field: str | None, plain_
                     yield from (f"{text}\n" for text in records)
     if text_field and not field_used:
         raise InputError(
-            f"No file of the corpus is JSON Lines, CSV or TSV with a field '{text_field}'.",
-            param="text_field",
+            f"No file of the corpus is JSON Lines, CSV or TSV with a field '{text_field}'.", param="text_field"
         )
 
 
@@ -102,7 +93,7 @@ def _join(items: Iterable[Any], tokenized: bool) -> Iterator[str]:
             yield unicodedata.normalize("NFC", "\t".join(item)) + "\n" if tokenized else item + "\n"
         except TypeError:
             raise InputError(
-                f"Item {number} of the corpus is {item!r:.60}. Every item must be a text, or every item a list of strings.",
+                f"Item {number} of the corpus is {item!r:.60}. Items must be all texts, or all lists of strings.",
                 param="corpus",
             ) from None
 
@@ -118,7 +109,5 @@ def _encode(pieces: Iterable[str]) -> Iterator[bytes]:
             try:
                 yield "".join(block).encode()
             except UnicodeEncodeError as error:
-                raise InputError(
-                    f"The corpus holds the broken character {error.object[error.start]!a}."
-                ) from None
+                raise InputError(f"The corpus holds the broken character {error.object[error.start]!a}.") from None
             block, size = [], 0

@@ -42,9 +42,7 @@ class StringTable:
             if self._size == len(self._counts):
                 self._grow()
             state = self._table, self._text, self._starts, self._counts, self._size
-            at, written, self._size = intern(
-                np.frombuffer(data, np.uint8), at, self._splits, ids, written, *state
-            )
+            at, written, self._size = intern(np.frombuffer(data, np.uint8), at, self._splits, ids, written, *state)
         return ids[:written]
 
     def lines(self, span: slice) -> bytes:
@@ -53,11 +51,7 @@ class StringTable:
 
     def strings(self, numbers: Ints) -> list[bytes]:
         """The strings with these numbers."""
-        text, starts, stops = (
-            self._text.data,
-            self._starts[numbers].tolist(),
-            self._starts[numbers + 1].tolist(),
-        )
+        text, starts, stops = (self._text.data, self._starts[numbers].tolist(), self._starts[numbers + 1].tolist())
         return [bytes(text[start : stop - 1]) for start, stop in zip(starts, stops, strict=True)]
 
     def _grow(self) -> None:

@@ -23,18 +23,14 @@ class Team:
     each thread has, which takes every race out of training. `merge` brings the replicas together.
     """
 
-    def __init__(
-        self, weights: Floats, pool: Executor, threads: int, cluster: Cluster, isolated: bool
-    ) -> None:
+    def __init__(self, weights: Floats, pool: Executor, threads: int, cluster: Cluster, isolated: bool) -> None:
         self.weights = weights
         self.pool = pool
         self.threads = threads
         self.cluster = cluster
         self.isolated = isolated and threads > 1
         self.merges = self.isolated or cluster.size > 1
-        self.replicas = (
-            aligned_zeros(threads if self.isolated else 1, *weights.shape) if self.merges else weights[None]
-        )
+        self.replicas = aligned_zeros(threads if self.isolated else 1, *weights.shape) if self.merges else weights[None]
         self.reset()
 
     def reset(self) -> None:
@@ -50,9 +46,7 @@ class Team:
 
         share = range(self.cluster.rank, len(items), self.cluster.size)
         if self.isolated:
-            done = self.pool.map(
-                run, self.replicas, [share[thread :: self.threads] for thread in range(self.threads)]
-            )
+            done = self.pool.map(run, self.replicas, [share[thread :: self.threads] for thread in range(self.threads)])
         else:
             done = self.pool.map(run, [self.replicas[0]] * self.threads, [iter(share)] * self.threads)
         return Tally.total(tally for _, tally in sorted(item for part in done for item in part))

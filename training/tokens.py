@@ -61,9 +61,7 @@ def tokenize(source: Source, rules: TextRules, scratch: Path) -> Tokens:
         if numbering:
             numbering.result()
     if rules.tokenizer != "words":
-        return Tokens(
-            pieces, pieces.counts, stream, np.arange(len(pieces) + 1), np.arange(len(pieces), dtype=np.int32)
-        )
+        return Tokens(pieces, pieces.counts, stream, np.arange(len(pieces) + 1), np.arange(len(pieces), dtype=np.int32))
 
     strings = StringTable(b"\t")
     texts = (pieces.lines(span).decode() for span in spans(len(pieces), 1 << 16))

@@ -17,16 +17,7 @@ from wordvane.store import open_whole
 # The weights only make sense under these, so they cannot change.
 FIXED = ("algorithm", "dim", "subwords", "min_n", "max_n", "buckets")
 # These are defaults, which the new run may override.
-INHERITED = (
-    "architecture",
-    "window",
-    "negative",
-    "negative_power",
-    "context_weight",
-    "x_max",
-    "alpha",
-    "weight_decay",
-)
+INHERITED = ("architecture", "window", "negative", "negative_power", "context_weight", "x_max", "alpha", "weight_decay")
 
 
 class Update:
@@ -34,9 +25,7 @@ class Update:
 
     def __init__(self, path: Path) -> None:
         self.embeddings, training = read_vectors(path) if path.is_file() else open_whole(path)
-        self.fingerprint = xxh3_64_hexdigest(
-            self.embeddings.norms.data
-        )  # tells a resumed run that it is the same
+        self.fingerprint = xxh3_64_hexdigest(self.embeddings.norms.data)  # tells a resumed run that it is the same
         self.training = dict(training)
         self.name = path.resolve().name
         if "outputs" not in training:
@@ -46,9 +35,7 @@ class Update:
                 param="update",
             )
         if self.embeddings.description.settings.get("loss") == "hierarchical":
-            raise InputError(
-                f"{path} used the hierarchical loss, whose tree cannot take new words.", param="update"
-            )
+            raise InputError(f"{path} used the hierarchical loss, whose tree cannot take new words.", param="update")
 
     def settings(self, given: dict[str, Any]) -> dict[str, Any]:
         """The given settings, completed from the earlier model's."""
@@ -56,17 +43,11 @@ class Update:
         earlier = description.settings
         for name in FIXED:
             if name in earlier and given.get(name, earlier[name]) != earlier[name]:
-                raise InputError(
-                    f"An update cannot change {name} from {earlier[name]} to {given[name]}.", param=name
-                )
+                raise InputError(f"An update cannot change {name} from {earlier[name]} to {given[name]}.", param=name)
         if given.get("loss") == "hierarchical":
             raise InputError("An update cannot change to the hierarchical loss.", param="loss")
-        if given.get("tokenizer", description.text.tokenizer) != description.text.tokenizer or given.get(
-            "phrases"
-        ):
-            raise InputError(
-                "An update follows the earlier model's tokenizer and phrases.", param="tokenizer"
-            )
+        if given.get("tokenizer", description.text.tokenizer) != description.text.tokenizer or given.get("phrases"):
+            raise InputError("An update follows the earlier model's tokenizer and phrases.", param="tokenizer")
         return {name: earlier[name] for name in (*FIXED, *INHERITED) if name in earlier} | given
 
     def start(self, task: Task) -> None:
@@ -92,8 +73,4 @@ class Update:
     def with_earlier_ngrams(self, ngrams: NgramTable | None) -> NgramTable | None:
         """An imported model trained buckets whose n-grams it never recorded, so neither can its update."""
         earlier = self.embeddings.ngrams
-        return (
-            replace(ngrams, fingerprints=None)
-            if ngrams and earlier and earlier.fingerprints is None
-            else ngrams
-        )
+        return replace(ngrams, fingerprints=None) if ngrams and earlier and earlier.fingerprints is None else ngrams

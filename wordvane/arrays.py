@@ -21,8 +21,12 @@ def lengths(vectors: Floats) -> Floats:
 
 def unit(vectors: Floats) -> Floats:
     """Scale to length 1 along the last axis. Zero vectors stay zero."""
-    length = lengths(vectors)[..., None]
-    return vectors / np.where(length > 0, length, np.float32(1))
+    return divided(vectors, lengths(vectors))
+
+
+def divided(vectors: Array, divisors: Array) -> Floats:
+    """Each vector over its own divisor, unless that is zero."""
+    return vectors / (divisors + (divisors == 0))[..., None]
 
 
 def spans(count: int, step: int) -> Iterator[slice]:

@@ -91,10 +91,7 @@ def _exams(embeddings: Embeddings, rows: Ints) -> dict[str, _Exam]:
     """Uniformly drawn words, since rare words are the hard case; analogies of them; and misspellings."""
     triples = np.stack([np.roll(rows, shift) for shift in range(3)], axis=1)
     a, b, c = map(embeddings.unit_rows, triples.T)
-    exams = {
-        "words": _Exam(embeddings, a, rows[:, None]),
-        "analogies": _Exam(embeddings, unit(b - a + c), triples),
-    }
+    exams = {"words": _Exam(embeddings, a, rows[:, None]), "analogies": _Exam(embeddings, unit(b - a + c), triples)}
     if unseen := [entry.vector for entry in misspellings(embeddings, rows)]:
         exams["unseen"] = _Exam(embeddings, unit(np.array(unseen)), np.empty((len(unseen), 0), np.int64))
     return exams
@@ -138,7 +135,5 @@ def _efforts(lists: int, rows: int) -> list[dict[str, int]]:
     for step in range(-24, 13):
         share = 2 ** (step / 3)
         candidates = max(MIN_CANDIDATES * max(1, share), rows * share / CODES_PER_CANDIDATE)
-        efforts.append(
-            {"probes": min(lists, math.ceil(lists * share)), "candidates": min(rows, int(candidates))}
-        )
+        efforts.append({"probes": min(lists, math.ceil(lists * share)), "candidates": min(rows, int(candidates))})
     return efforts

@@ -67,11 +67,11 @@ def compress(
         ngrams,
         before.phrases,
     )
-    saved = save(
-        after, output, overwrite=overwrite, recall=original.index.info.target_recall or DEFAULT_RECALL
+    saved = save(after, output, overwrite=overwrite, recall=original.index.info.target_recall or DEFAULT_RECALL)
+    ngram_rows = len(ngrams.rows) if ngrams else 0
+    return Compression(
+        original.manifest.served_bytes, saved.manifest.served_bytes, len(rows), ngram_rows, *_loss(before, after)
     )
-    sizes = original.manifest.served_bytes, saved.manifest.served_bytes
-    return Compression(*sizes, len(rows), len(ngrams.rows) if ngrams else 0, *_loss(before, after))
 
 
 def _shrink_ngrams(embeddings: Embeddings, precision: Precision, limit: int | None) -> NgramTable:
@@ -98,9 +98,7 @@ def _loss(before: Embeddings, after: Embeddings) -> tuple[float, float, float | 
     rows = np.random.default_rng(0).choice(usable, min(SAMPLE, len(usable)), replace=False)
     old, new = before.unit_rows(rows), after.unit_rows(rows)
     k = min(K + 1, len(usable))
-    nearest = zip(
-        scan(before, old, k, len(after.norms))[0].tolist(), scan(after, new, k)[0].tolist(), strict=True
-    )
+    nearest = zip(scan(before, old, k, len(after.norms))[0].tolist(), scan(after, new, k)[0].tolist(), strict=True)
     overlap = float(np.mean([(len(set(a) & set(b)) - 1) / (k - 1) if k > 1 else 1 for a, b in nearest]))
     unseen = misspellings(before, rows)
     rebuilt = np.zeros((len(unseen), after.vectors.dim), np.float32)

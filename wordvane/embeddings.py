@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wordvane.arrays import Array, Arrays, Floats, Ints, lengths, prefixed, section, unit
+from wordvane.arrays import Array, Arrays, Floats, Ints, divided, lengths, prefixed, section, unit
 from wordvane.errors import InputError, NoVectorError
 from wordvane.manifest import Description
 from wordvane.matrix import Matrix
@@ -92,8 +92,7 @@ class Embeddings:
 
     def unit_rows(self, rows: slice | Ints) -> Floats:
         """Stored vectors scaled to length 1. Zero rows stay zero."""
-        norms = self.norms[rows]
-        return self.vectors[rows] / np.where(norms > 0, norms, np.float32(1))[..., None]
+        return divided(self.vectors[rows], self.norms[rows])
 
     def find(self, word: str) -> int | None:
         """The row of a word: as spelt, else after NFC and the case rule, else as a phrase."""
@@ -108,9 +107,7 @@ class Embeddings:
         if row is not None:
             return Entry(self.vocabulary[row], self.vectors[row], row)
         if self.ngrams is None:
-            raise self.not_found(
-                word, "it is not in the vocabulary, and this model has no n-grams to build it from"
-            )
+            raise self.not_found(word, "it is not in the vocabulary, and this model has no n-grams to build it from")
         if len(word) > MAX_SPELT:
             raise NoVectorError(
                 word[:100] + "…", f"it is not in the vocabulary, and is over {MAX_SPELT:,} characters long"
@@ -120,9 +117,7 @@ class Embeddings:
             raise self.not_found(word, "it is not in the vocabulary, and is too short to have an n-gram")
         vector = self.ngrams.mean(ngrams)
         if coverage == 0 or not vector.any():
-            raise self.not_found(
-                word, "it is not in the vocabulary, and none of its n-grams occurred in training"
-            )
+            raise self.not_found(word, "it is not in the vocabulary, and none of its n-grams occurred in training")
         return Entry(spelling, vector, None, coverage)
 
     def not_found(self, word: str, reason: str) -> NoVectorError:

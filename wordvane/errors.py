@@ -35,9 +35,7 @@ class InputError(WordvaneError, ValueError):
         """Restate pydantic's first complaint in one line."""
         first = error.errors()[0]
         # A union adds the name of the type that it tried to the location.
-        place = ".".join(
-            str(part) for part in first["loc"] if part not in ("str", "int") and "[" not in str(part)
-        )
+        place = ".".join(str(part) for part in first["loc"] if part not in ("str", "int") and "[" not in str(part))
         reason = first["msg"].removeprefix("Value error, ")
         return cls(f"{place}: {reason}" if place else reason, param=str(first["loc"][0]) if place else None)
 
@@ -60,9 +58,7 @@ class NoVectorError(WordvaneError, KeyError):
 
     @property
     def message(self) -> str:
-        return super().message + (
-            f" Did you mean: {', '.join(self.suggestions)}?" if self.suggestions else ""
-        )
+        return super().message + (f" Did you mean: {', '.join(self.suggestions)}?" if self.suggestions else "")
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), (self.word, self.reason, self.suggestions.copy)

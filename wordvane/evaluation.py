@@ -135,16 +135,13 @@ def _score_analogies(name: str, analogies: Analogies, lexicon: _Lexicon) -> Anal
     sections, marks = [], []
     for title, questions in analogies.sections.items():
         asked = sorted(
-            q
-            for q in questions
-            if lexicon.rows(q[3]) and all(lexicon.direction(w) is not None for w in q[:3])
+            q for q in questions if lexicon.rows(q[3]) and all(lexicon.direction(w) is not None for w in q[:3])
         )
         correct = np.zeros((len(asked), 2), bool)
         for span in spans(len(asked), BLOCK_QUESTIONS):
             answers = _solve(asked[span], lexicon, candidates).tolist()
             correct[span] = [
-                [row in lexicon.rows(q[3]) for row in rows]
-                for q, rows in zip(asked[span], answers, strict=True)
+                [row in lexicon.rows(q[3]) for row in rows] for q, rows in zip(asked[span], answers, strict=True)
             ]
         sections.append(score(title, len(questions), correct))
         marks.append(correct)
@@ -158,9 +155,7 @@ def _solve(questions: list[list[str]], lexicon: _Lexicon, candidates: Floats) ->
     Test sets reuse a few words many times, so each word's cosines are computed once. Both methods then
     cost one elementwise operation a question, on what its pair (a, b) shares with its neighbours.
     """
-    places = {
-        word: place for place, word in enumerate({word for question in questions for word in question[:3]})
-    }
+    places = {word: place for place, word in enumerate({word for question in questions for word in question[:3]})}
     directions = np.array([lexicon.direction(word) for word in places])
     best_rows = np.full((len(questions), 2), -1)
     best_scores = np.full((len(questions), 2), -np.inf)
@@ -168,9 +163,7 @@ def _solve(questions: list[list[str]], lexicon: _Lexicon, candidates: Floats) ->
         shifted = (directions / 2) @ candidates[span].T
         shifted += 0.5
         shifted[:, lexicon.embeddings.norms[span] == 0] = 0
-        own = {
-            w: [row - span.start for row in lexicon.rows(w) if span.start <= row < span.stop] for w in places
-        }
+        own = {w: [row - span.start for row in lexicon.rows(w) if span.start <= row < span.stop] for w in places}
         scores = np.empty_like(shifted[0])
         for (a, b), group in groupby(enumerate(questions), key=lambda item: item[1][:2]):
             difference = shifted[places[b]] - shifted[places[a]]
@@ -183,8 +176,5 @@ def _solve(questions: list[list[str]], lexicon: _Lexicon, candidates: Floats) ->
                         scores[column] = -np.inf
                     column = int(scores.argmax())
                     if scores[column] > best_scores[number, method]:
-                        best_scores[number, method], best_rows[number, method] = (
-                            scores[column],
-                            span.start + column,
-                        )
+                        best_scores[number, method], best_rows[number, method] = (scores[column], span.start + column)
     return best_rows

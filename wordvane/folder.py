@@ -25,9 +25,7 @@ INDEX = "index"  # the one array stored as FAISS's own bytes, not as .npy
 ALWAYS_VERIFIED_BYTES = 64 << 20  # files up to this size cost so little to checksum that every load does
 
 # What a killed writer may leave behind. It does not make the folder someone else's.
-_OUR_LEFTOVERS = re.compile(
-    r"data-[0-9a-f]{16}|checkpoint\.npz|\.(manifest\.json|checkpoint\.npz)\.[0-9a-f]+"
-)
+_OUR_LEFTOVERS = re.compile(r"data-[0-9a-f]{16}|checkpoint\.npz|\.(manifest\.json|checkpoint\.npz)\.[0-9a-f]+")
 _DATA_FILE = re.compile(r"\w[\w.]*")
 
 
@@ -106,9 +104,7 @@ def publish(path: Path, arrays: Arrays, overwrite: bool, **fields: Any) -> Manif
     names = [_file_name(name) for name in arrays]
     generation.mkdir(parents=True)
     try:
-        files = {
-            name: _write_array(generation / name, a) for name, a in zip(names, arrays.values(), strict=True)
-        }
+        files = {name: _write_array(generation / name, a) for name, a in zip(names, arrays.values(), strict=True)}
         manifest = Manifest(created=int(time.time()), generation=generation.name, files=files, **fields)
         check_destination(path, overwrite)  # another writer may have finished meanwhile
         previous = read_manifest(path) if (path / MANIFEST).exists() else None
@@ -137,9 +133,7 @@ def read_manifest(path: Path) -> Manifest:
     if not (path / MANIFEST).is_file():
         if path.is_file():
             raise ModelError(f"{path} is a file, not a model folder. Convert it with `wordvane import`.")
-        raise ModelError(
-            f"There is no model at {path}" + (f": it has no {MANIFEST}." if path.exists() else ".")
-        )
+        raise ModelError(f"There is no model at {path}" + (f": it has no {MANIFEST}." if path.exists() else "."))
     try:
         content = json.loads((path / MANIFEST).read_bytes())
     except ValueError as error:
@@ -161,9 +155,7 @@ def read_manifest(path: Path) -> Manifest:
     return manifest
 
 
-def open_folder(
-    path: Path, *, verify: bool = False, training: bool = False
-) -> tuple[Manifest, dict[str, Array]]:
+def open_folder(path: Path, *, verify: bool = False, training: bool = False) -> tuple[Manifest, dict[str, Array]]:
     """Map a model's arrays. Sizes are always checked; `verify` checksums the large files too."""
     manifest = read_manifest(path)
     while True:
@@ -187,12 +179,10 @@ def _map_files(path: Path, manifest: Manifest, verify: bool, training: bool) -> 
             if size != expected.size or not size:
                 raise _damaged(path, f"{name} has {size:,} bytes where {expected.size:,} were written")
             data = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-            if (verify or size <= ALWAYS_VERIFIED_BYTES) and xxh3_64_hexdigest(data) != expected.xxh3:  # type: ignore[arg-type]
+            if (verify or size <= ALWAYS_VERIFIED_BYTES) and xxh3_64_hexdigest(data) != expected.xxh3:
                 raise _damaged(path, f"{name} does not match its checksum")
             try:
-                arrays[file.stem] = (
-                    _view(stream, data) if file.suffix == ".npy" else np.frombuffer(data, np.uint8)
-                )
+                arrays[file.stem] = _view(stream, data) if file.suffix == ".npy" else np.frombuffer(data, np.uint8)
             except (ValueError, TypeError) as error:
                 raise _damaged(path, f"{name} is not an array ({error})") from None
     return arrays
@@ -213,9 +203,7 @@ def _checked(path: Path, manifest: Manifest, arrays: dict[str, Array]) -> dict[s
 def _view(stream: BinaryIO, data: mmap.mmap) -> Array:
     np.lib.format.read_magic(stream)
     shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
-    return np.frombuffer(data, dtype, offset=stream.tell()).reshape(
-        shape, order="F" if fortran_order else "C"
-    )
+    return np.frombuffer(data, dtype, offset=stream.tell()).reshape(shape, order="F" if fortran_order else "C")
 
 
 def _damaged(path: Path, reason: str) -> ModelError:

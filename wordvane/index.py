@@ -38,9 +38,7 @@ class Index:
             return rows, scores
         growth = max(1.0, k / CALIBRATED_DEPTH)
         probes = faiss.SearchParametersIVF(nprobe=int(self.info.probes * growth**0.5))
-        _, rows = self.faiss.search(
-            padded(targets, self.faiss.d), int(self.info.candidates * growth), params=probes
-        )
+        _, rows = self.faiss.search(padded(targets, self.faiss.d), int(self.info.candidates * growth), params=probes)
         scores = _inner_products(embeddings, targets, rows)
         np.divide(scores, embeddings.norms[rows], out=scores, where=rows >= 0)
         scores[rows < 0] = -np.inf

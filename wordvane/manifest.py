@@ -49,8 +49,7 @@ class Description(BaseModel, frozen=True):
         }
         found = {text: self.source[name] for name, text in changes.items() if name in self.source}
         return [
-            f"{text}: {words['count']:,} (such as {', '.join(words['examples'])})."
-            for text, words in found.items()
+            f"{text}: {words['count']:,} (such as {', '.join(words['examples'])})." for text, words in found.items()
         ]
 
 

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from wordvane.arrays import Array, Floats, Ints, spans
+from wordvane.arrays import Array, Floats, Ints, divided, spans
 
 Precision = Literal["float32", "float16", "int8"]
 BLOCK_VALUES = 1 << 20  # values handled at a time, so that temporaries stay in cache
@@ -48,6 +48,6 @@ class Matrix:
             block = self[rows[span]]
             if precision != "float32":
                 scales[span] = np.abs(block).max(axis=1) / (127 if precision == "int8" else 1)
-                block = block / np.where(scales[span] > 0, scales[span], 1)[:, None]
+                block = divided(block, scales[span])
             values[span] = block.round() if precision == "int8" else block
         return type(self)(values, None if precision == "float32" else scales)

@@ -81,9 +81,7 @@ class Model:
         """One row for each word given, or else the whole matrix, in the order of `words()`."""
         if words is None:
             return self.embeddings.vectors[:]
-        return np.array([self.lookup(word).vector for word in _listed(words)], np.float32).reshape(
-            -1, self.dim
-        )
+        return np.array([self.lookup(word).vector for word in _listed(words)], np.float32).reshape(-1, self.dim)
 
     def text_vector(self, text: str | Iterable[str]) -> TextVector:
         """The unit vector of a text or token list, with the words that it used and skipped."""
@@ -102,9 +100,7 @@ class Model:
 
     def set_similarity(self, a: Iterable[Word], b: Iterable[Word]) -> float:
         """The cosine of the mean vectors of two sets of words."""
-        means = [
-            np.mean([self.lookup(word).vector for word in _at_least(1, side)], axis=0) for side in (a, b)
-        ]
+        means = [np.mean([self.lookup(word).vector for word in _at_least(1, side)], axis=0) for side in (a, b)]
         return self.similarity(*means)
 
     def similarity_matrix(self, rows: Iterable[Word], columns: Iterable[Word] | None = None) -> Floats:
@@ -189,9 +185,7 @@ class Model:
     def vocabulary(self, prefix: str = "", offset: int = 0, limit: int = 100) -> list[WordInfo]:
         """One page of the vocabulary, or of the words with a prefix, most frequent first."""
         if offset < 0 or limit < 0:
-            raise InputError(
-                "offset and limit cannot be negative.", param="offset" if offset < 0 else "limit"
-            )
+            raise InputError("offset and limit cannot be negative.", param="offset" if offset < 0 else "limit")
         words = self.embeddings.vocabulary
         if prefix and not words.starting_with(prefix, 0, 1):
             prefix = self.manifest.description.text.normalize(prefix)
@@ -232,18 +226,14 @@ class Model:
         excluded = frozenset(row for row in map(self.embeddings.find, _listed(exclude)) if row is not None)
         return Options(min(k, len(self)), method, among, excluded, min_score, exact)
 
-    def _query(
-        self, positive: Iterable[WeightedTerm], negative: Iterable[WeightedTerm], options: Options
-    ) -> Query:
+    def _query(self, positive: Iterable[WeightedTerm], negative: Iterable[WeightedTerm], options: Options) -> Query:
         weighted = [_weighted(term, 1) for term in _listed(positive)] + [
             _weighted(term, -1) for term in _listed(negative)
         ]
         if not weighted:
             raise InputError("A search needs at least one word or vector.", param="positive")
         terms = [self.lookup(term) if isinstance(term, str) else term for term, _ in weighted]
-        targets, exponents = self._targets(
-            terms, np.array([weight for _, weight in weighted]), options.method
-        )
+        targets, exponents = self._targets(terms, np.array([weight for _, weight in weighted]), options.method)
         return Query(targets, exponents, [term for term in terms if isinstance(term, Entry)], options)
 
     def _row(self, word: str) -> int:
@@ -254,9 +244,7 @@ class Model:
 
     def _info(self, row: int) -> WordInfo:
         counts = self.embeddings.counts
-        return WordInfo(
-            self.embeddings.vocabulary[row], row + 1, None if counts is None else int(counts[row])
-        )
+        return WordInfo(self.embeddings.vocabulary[row], row + 1, None if counts is None else int(counts[row]))
 
     def _direction(self, term: Term) -> Floats:
         if isinstance(term, str | Entry):
@@ -288,14 +276,10 @@ class Model:
             if not (weights > 0).any():
                 raise InputError("3CosMul needs at least one positive term.", param="positive")
             return self._directions(terms), weights.astype(np.float32)
-        total = weights @ [
-            self._direction(term) if isinstance(term, Entry) else self._checked(term) for term in terms
-        ]
+        total = weights @ [self._direction(term) if isinstance(term, Entry) else self._checked(term) for term in terms]
         length = (total @ total) ** 0.5
         if length < 1e-30:
-            raise InputError(
-                "The terms cancel out, which leaves no direction to search in.", param="positive"
-            )
+            raise InputError("The terms cancel out, which leaves no direction to search in.", param="positive")
         return (total / length).astype(np.float32)[None], None
 
 

@@ -38,9 +38,7 @@ class Spellings(NamedTuple):
             flat += map(ids.__getitem__, ngrams)
             sizes.append(len(ngrams))
         distinct = list(ids)
-        return cls(
-            offsets(np.array(sizes)), np.array(flat, np.int32), rules.hash(distinct), fingerprint(distinct)
-        )
+        return cls(offsets(np.array(sizes)), np.array(flat, np.int32), rules.hash(distinct), fingerprint(distinct))
 
 
 @dataclass(frozen=True)

@@ -13,19 +13,14 @@ Scorer = Callable[[Floats], Floats]
 
 
 def scan(
-    embeddings: Embeddings,
-    targets: Floats,
-    k: int,
-    among: int | Ints | None = None,
-    score: Scorer | None = None,
+    embeddings: Embeddings, targets: Floats, k: int, among: int | Ints | None = None, score: Scorer | None = None
 ) -> tuple[Ints, Floats]:
     """The `k` best rows for each unit target, with their cosines. Missing places hold row -1.
 
     `among` limits the candidates to the first so many rows, or to a list of rows. `score` turns the
     targets' cosines into one score a candidate, and there is then one list of results, not one a target.
     """
-    chosen = among if isinstance(among, np.ndarray) else None
-    count = len(chosen) if chosen is not None else min(among or len(embeddings.norms), len(embeddings.norms))
+    chosen, count = (among, len(among)) if isinstance(among, np.ndarray) else (None, among or len(embeddings.norms))
     best = faiss.ResultHeap(1 if score else len(targets), k, keep_max=True)
     for span in spans(count, max(1, BLOCK_VALUES // max(targets.shape))):
         rows = span if chosen is None else chosen[span]

@@ -28,9 +28,7 @@ class Neighbor(NamedTuple):
 class Neighbors(list[Neighbor]):
     """Answers, best first. `exact` tells whether every word was considered; `inputs` are the query's words."""
 
-    def __init__(
-        self, found: Iterable[Neighbor] = (), exact: bool = True, inputs: Sequence[Entry] = ()
-    ) -> None:
+    def __init__(self, found: Iterable[Neighbor] = (), exact: bool = True, inputs: Sequence[Entry] = ()) -> None:
         super().__init__(found)
         self.exact = exact
         self.inputs = inputs
@@ -83,9 +81,7 @@ def run_queries(embeddings: Embeddings, index: Index, queries: Sequence[Query]) 
     """Answer queries in order, sharing one pass over the index or the vectors wherever they allow."""
     answers: dict[int, Neighbors] = {}
     if index.info.factory:
-        for places, targets, depth in _batches(
-            queries, (n for n, query in enumerate(queries) if query.indexable)
-        ):
+        for places, targets, depth in _batches(queries, (n for n, query in enumerate(queries) if query.indexable)):
             for place, rows, scores in zip(places, *index.search(embeddings, targets, depth), strict=True):
                 # A list that the index left short goes on to the scan.
                 if index.info.exact or rows[-1] >= 0:
@@ -121,7 +117,5 @@ def _answer(embeddings: Embeddings, query: Query, rows: Ints, scores: Floats, ex
         if row < 0 or len(found) == k or (min_score is not None and score < min_score):
             break
         if row not in own and row not in excluded:
-            found.append(
-                Neighbor(words[row], score if -limit < score < limit else math.copysign(limit, score))
-            )
+            found.append(Neighbor(words[row], score if -limit < score < limit else math.copysign(limit, score)))
     return found

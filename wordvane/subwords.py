@@ -46,9 +46,7 @@ def _ngrams(word: bytes, shortest: int, longest: int) -> list[bytes]:
     cuts: Sequence[int] = range(len(wrapped) + 1)
     if not word.isascii():
         cuts = [*(match.start() for match in _CHARACTER.finditer(wrapped)), len(wrapped)]
-    ngrams = [
-        wrapped[start:end] for at, start in enumerate(cuts) for end in cuts[at + shortest : at + longest + 1]
-    ]
+    ngrams = [wrapped[start:end] for at, start in enumerate(cuts) for end in cuts[at + shortest : at + longest + 1]]
     return ngrams[1:-1] if shortest == 1 else ngrams  # the lone "<" and ">" say nothing
 
 

@@ -20,9 +20,7 @@ def zip_members(path: Path) -> list[str]:
     """The files in a zip, less the hidden ones that desktops add."""
     with _reading(path), zipfile.ZipFile(path) as archive:
         names = [member.filename for member in archive.infolist() if not member.is_dir()]
-    return sorted(
-        name for name in names if not any(part.startswith((".", "__MACOSX")) for part in name.split("/"))
-    )
+    return sorted(name for name in names if not any(part.startswith((".", "__MACOSX")) for part in name.split("/")))
 
 
 def is_zip(path: Path) -> bool:
@@ -83,8 +81,7 @@ def open_text(source: Path | IO[bytes], encoding: str, member: str | None = None
 def bare_name(path: Path) -> str:
     """A file's name without the suffixes of its format and compression."""
     return (
-        re.sub(r"(\.(txt|tok|vec|bin|jsonl|[ct]sv))?(\.(gz|bz2|xz|zst|zip))?$", "", path.absolute().name)
-        or path.name
+        re.sub(r"(\.(txt|tok|vec|bin|jsonl|[ct]sv))?(\.(gz|bz2|xz|zst|zip))?$", "", path.absolute().name) or path.name
     )
 
 

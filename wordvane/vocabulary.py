@@ -71,9 +71,7 @@ class Vocabulary:
         if not prefix:
             return list(range(len(self))[offset : offset + limit])
         pattern = re.escape(SEPARATOR + prefix.encode("utf-8", "surrogatepass"))
-        matches = islice(
-            re.finditer(pattern, self._text), min(offset, len(self)), min(offset + limit, len(self))
-        )
+        matches = islice(re.finditer(pattern, self._text), min(offset, len(self)), min(offset + limit, len(self)))
         return self._arrays["starts"].searchsorted([match.start() + 1 for match in matches]).tolist()
 
     def near_spellings(self, word: str, count: int = 3) -> list[str]:

@@ -15,8 +15,7 @@ INTERRUPTED = 130
 @options_from(training.Settings)
 def train_command(
     corpus: Annotated[
-        list[Path],
-        typer.Argument(metavar="CORPUS...", help="Files, folders, globs, or - for standard input."),
+        list[Path], typer.Argument(metavar="CORPUS...", help="Files, folders, globs, or - for standard input.")
     ],
     output: Output,
     overwrite: Overwrite = False,
@@ -31,14 +30,7 @@ def train_command(
     """An option with no default is chosen for the algorithm and the corpus."""
     try:
         training.train(
-            corpus,
-            output,
-            overwrite=overwrite,
-            resume=resume,
-            restart=restart,
-            update=update,
-            quiet=quiet,
-            **settings,
+            corpus, output, overwrite=overwrite, resume=resume, restart=restart, update=update, quiet=quiet, **settings
         )
     except training.Interrupted as stop:
         say(str(stop))
@@ -46,15 +38,7 @@ def train_command(
 
 
 @options_from(
-    training.Settings,
-    "window",
-    "min_count",
-    "tokenizer",
-    "phrases",
-    "encoding",
-    "text_field",
-    "plain_text",
-    "memory",
+    training.Settings, "window", "min_count", "tokenizer", "phrases", "encoding", "text_field", "plain_text", "memory"
 )
 def cooccurrence_command(
     corpus: Path,

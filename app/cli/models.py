@@ -14,9 +14,7 @@ from wordvane.evaluation import DEFAULT_MOST_FREQUENT, AnalogyReport, PairReport
 from wordvane.formats import Format
 from wordvane.matrix import Precision
 
-Recall = Annotated[
-    float, typer.Option(help="The recall@10 that a large model's index must reach; 1 for no index.")
-]
+Recall = Annotated[float, typer.Option(help="The recall@10 that a large model's index must reach; 1 for no index.")]
 
 
 def import_command(
@@ -51,12 +49,8 @@ def compress_command(
     model: ModelPath,
     output: Output,
     precision: Precision = "int8",
-    max_words: Annotated[
-        int | None, typer.Option(help="Keep only so many of the most frequent words.")
-    ] = None,
-    max_ngrams: Annotated[
-        int | None, typer.Option(help="Keep only so many of the most useful n-gram rows.")
-    ] = None,
+    max_words: Annotated[int | None, typer.Option(help="Keep only so many of the most frequent words.")] = None,
+    max_ngrams: Annotated[int | None, typer.Option(help="Keep only so many of the most useful n-gram rows.")] = None,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
@@ -68,10 +62,7 @@ def compress_command(
     ratio = report.bytes_before / report.bytes_after
     print_table(
         [
-            (
-                "size to serve",
-                f"{size(report.bytes_before)} → {size(report.bytes_after)} ({ratio:.1f}× smaller)",
-            ),
+            ("size to serve", f"{size(report.bytes_before)} → {size(report.bytes_after)} ({ratio:.1f}× smaller)"),
             ("kept", f"{report.words:,} words, {report.ngrams:,} n-gram rows"),
             ("cosine to the old vector", report.word_cosine),
             ("the same, for unseen words", report.unseen_cosine),
@@ -100,11 +91,7 @@ def info_command(
     print_table(
         [
             *shown.items(),
-            *(
-                (name, str(value))
-                for name, value in details.items()
-                if name not in shown and value is not None
-            ),
+            *((name, str(value)) for name, value in details.items() if name not in shown and value is not None),
         ]
     )
 
@@ -124,11 +111,7 @@ def evaluate_command(
 ) -> None:
     """With no options, the numbers are gensim's."""
     loaded = wordvane.load(model)
-    options: dict[str, Any] = {
-        "most_frequent": most_frequent,
-        "unseen": unseen,
-        "case_sensitive": case_sensitive,
-    }
+    options: dict[str, Any] = {"most_frequent": most_frequent, "unseen": unseen, "case_sensitive": case_sensitive}
     reports = [loaded.evaluate(file, encoding=encoding, **options) for file in files]
     if json:
         return print_json({"results": reports})

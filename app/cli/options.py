@@ -29,13 +29,7 @@ def options_from(schema: type[BaseModel], *only: str) -> Callable[[Command], Com
     def decorate(command: Command) -> Command:
         @wraps(command)
         def run(**values: Any) -> None:
-            command(
-                **{
-                    name: value
-                    for name, value in values.items()
-                    if name not in fields or value not in (None, [])
-                }
-            )
+            command(**{name: value for name, value in values.items() if name not in fields or value not in (None, [])})
 
         own = [p for p in inspect.signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
         parameters = [*own, *(_option(name, field) for name, field in fields.items())]

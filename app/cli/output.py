@@ -39,9 +39,7 @@ def print_table(rows: Iterable[Sequence[Any]]) -> None:
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         typer.echo(
-            "  ".join(
-                text + " " * (width - _width(text)) for text, width in zip(row, widths, strict=True)
-            ).rstrip()
+            "  ".join(text + " " * (width - _width(text)) for text, width in zip(row, widths, strict=True)).rstrip()
         )
 
 

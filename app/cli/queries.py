@@ -18,9 +18,7 @@ from wordvane.search import Query
 Words = Annotated[list[str], typer.Argument(metavar="WORD...")]
 
 
-def _ask(
-    function: Callable[..., Any], show: Callable[[Reply], None], path: Path, json: bool, **values: Any
-) -> None:
+def _ask(function: Callable[..., Any], show: Callable[[Reply], None], path: Path, json: bool, **values: Any) -> None:
     try:
         request = get_type_hints(function)["request"](**values)
     except ValidationError as error:
@@ -38,9 +36,7 @@ def _ask(
         elif not json:
             for word in result.get("inputs", result.get("rows", [result])):
                 if "ngram_coverage" in word:
-                    say(
-                        f"'{cell(word['word'])}' is not in the vocabulary, so its vector is built from its n-grams."
-                    )
+                    say(f"'{cell(word['word'])}' is not in the vocabulary, so its vector is built from its n-grams.")
             show(result)
     if any("error" in result for result in results):
         raise typer.Exit(1)
@@ -93,10 +89,7 @@ def set_similarity_command(
 @options_from(requests.MatrixRequest)
 def similarity_matrix_command(model: ModelPath, words: Words, json: Json = False, **values: Any) -> None:
     def show(reply: Reply) -> None:
-        rows = [
-            (row["word"], *scores)
-            for row, scores in zip(reply["rows"], reply["matrix"].tolist(), strict=True)
-        ]
+        rows = [(row["word"], *scores) for row, scores in zip(reply["rows"], reply["matrix"].tolist(), strict=True)]
         print_table([("", *(column["word"] for column in reply["columns"])), *rows])
 
     _ask(answers.similarity_matrix, show, model, json, words=words, **values)
@@ -123,9 +116,7 @@ def analogy_command(model: ModelPath, a: str, b: str, c: str, json: Json = False
 def search_command(
     model: ModelPath,
     positive: Annotated[list[str] | None, typer.Option("--positive", "-p", help="A term to be like.")] = None,
-    negative: Annotated[
-        list[str] | None, typer.Option("--negative", "-n", help="A term to be unlike.")
-    ] = None,
+    negative: Annotated[list[str] | None, typer.Option("--negative", "-n", help="A term to be unlike.")] = None,
     json: Json = False,
     **values: Any,
 ) -> None:
@@ -150,13 +141,7 @@ def word_command(model: ModelPath, word: str, json: Json = False) -> None:
 @options_from(requests.VocabularyRequest)
 def vocabulary_command(model: ModelPath, json: Json = False, **values: Any) -> None:
     """The columns are word, rank and count."""
-    _ask(
-        answers.vocabulary,
-        lambda reply: print_table(word.values() for word in reply["words"]),
-        model,
-        json,
-        **values,
-    )
+    _ask(answers.vocabulary, lambda reply: print_table(word.values() for word in reply["words"]), model, json, **values)
 
 
 def ngrams_command(model: ModelPath, word: str, json: Json = False) -> None:

@@ -26,12 +26,8 @@ def serve_command(
 
 @options_from(ServerSettings)
 def demo_command(
-    folder: Annotated[Path, typer.Option(envvar="WORDVANE_FOLDER", help="Where the model is kept.")] = Path(
-        "models"
-    ),
-    corpus: Annotated[
-        Path | None, typer.Option(envvar="WORDVANE_CORPUS", help="Train on this instead.")
-    ] = None,
+    folder: Annotated[Path, typer.Option(envvar="WORDVANE_FOLDER", help="Where the model is kept.")] = Path("models"),
+    corpus: Annotated[Path | None, typer.Option(envvar="WORDVANE_CORPUS", help="Train on this instead.")] = None,
     **values: Any,
 ) -> None:
     """The corpus is the State of the Union addresses. If WORDVANE_MODELS is set, those are served instead."""
@@ -43,8 +39,4 @@ def demo_command(
 
 
 def _greet(url: str, keyed: bool) -> None:
-    say(
-        "\n".join(
-            ["", f"Open {url} in a browser, or try:", *(f"  {line}" for line in examples(url, keyed)), ""]
-        )
-    )
+    say("\n".join(["", f"Open {url} in a browser, or try:", *(f"  {line}" for line in examples(url, keyed)), ""]))

@@ -30,9 +30,7 @@ from app.service.telemetry import Telemetry, configure_logging
 from wordvane import Model, WordvaneError
 
 EXPLORER = Path(__file__).parent.parent / "explorer"
-EXPLORER_POLICY = {
-    "content-security-policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
-}
+EXPLORER_POLICY = {"content-security-policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"}
 _DOCUMENTED_KEY = [Security(HTTPBearer(auto_error=False))]  # the gate does the checking
 
 
@@ -69,9 +67,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
 
     app.add_exception_handler(WordvaneError, _expected_error)
     app.add_exception_handler(HTTPException, _routing_error)
-    app.add_middleware(
-        Gate, key=settings.api_key and settings.api_key.get_secret_value(), telemetry=telemetry
-    )
+    app.add_middleware(Gate, key=settings.api_key, telemetry=telemetry)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware, allow_origins=settings.cors_origins, allow_methods=["*"], allow_headers=["*"]
@@ -91,9 +87,7 @@ def _add_operation(app: FastAPI, operation: Operation, dispatcher: Dispatcher) -
 
     def signature(request: Any) -> None: ...
 
-    signature.__annotations__["request"] = Annotated[
-        operation.schema, Query() if operation.method == "GET" else Body()
-    ]
+    signature.__annotations__["request"] = Annotated[operation.schema, Query() if operation.method == "GET" else Body()]
     name = operation.path.removeprefix("/v1/").replace("-", "_")
     app.router.add_api_route(
         operation.path,
@@ -119,9 +113,7 @@ def _add_models(app: FastAPI, registry: Registry) -> None:
         """The loaded models, in OpenAI's protocol."""
         return replies.ModelList(data=list(map(card, registry.models.values())))
 
-    @app.get(
-        "/v1/models/{name:path}", tags=["models"], responses=replies.ERRORS, dependencies=_DOCUMENTED_KEY
-    )
+    @app.get("/v1/models/{name:path}", tags=["models"], responses=replies.ERRORS, dependencies=_DOCUMENTED_KEY)
     async def get_model(name: str) -> replies.ModelCard:
         """One model, in OpenAI's protocol."""
         return card(registry.get(name))
@@ -156,11 +148,7 @@ async def _expected_error(_: Request, error: Any) -> Response:
 
 async def _routing_error(request: Request, error: Any) -> Response:
     if error.status_code != 405:
-        return error_response(
-            WordvaneError("There is no such route. /docs lists them.", code="route_not_found")
-        )
-    response = error_response(
-        WordvaneError(f"This route does not take {request.method}.", code="method_not_allowed")
-    )
+        return error_response(WordvaneError("There is no such route. /docs lists them.", code="route_not_found"))
+    response = error_response(WordvaneError(f"This route does not take {request.method}.", code="method_not_allowed"))
     response.headers.update(error.headers or {})
     return response

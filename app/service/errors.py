@@ -22,6 +22,4 @@ _HEADERS = {401: {"www-authenticate": "Bearer"}, 429: {"retry-after": "1"}}
 def error_response(error: WordvaneError) -> Response:
     """The reply for an error."""
     status, kind = _STATUS.get(error.code, (500, "server_error"))
-    return Response(
-        answers.to_json(answers.error(error, kind)), status, _HEADERS.get(status), "application/json"
-    )
+    return Response(answers.to_json(answers.error(error, kind)), status, _HEADERS.get(status), "application/json")

@@ -4,6 +4,7 @@ import hmac
 import logging
 from time import perf_counter
 
+from pydantic import SecretStr
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -19,9 +20,9 @@ log = logging.getLogger("wordvane")
 class Gate:
     """ASGI middleware. The key guards /v1, which holds all that a model can tell."""
 
-    def __init__(self, app: ASGIApp, key: str | None, telemetry: Telemetry) -> None:
+    def __init__(self, app: ASGIApp, key: SecretStr | None, telemetry: Telemetry) -> None:
         self.app = app
-        self.key = key.encode() if key else None
+        self.key = key.get_secret_value().encode() if key else None
         self.telemetry = telemetry
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -56,6 +57,4 @@ class Gate:
 
     def _has_key(self, scope: Scope) -> bool:
         scheme, _, key = Headers(scope=scope).get("authorization", "").partition(" ")
-        return scheme.lower() == "bearer" and hmac.compare_digest(
-            key.strip().encode("latin-1"), self.key or b""
-        )
+        return scheme.lower() == "bearer" and hmac.compare_digest(key.strip().encode("latin-1"), self.key or b"")

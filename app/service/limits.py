@@ -43,10 +43,7 @@ def check_limits(request: requests.Request, settings: ServerSettings) -> None:
         _at_most(values["k"] * len(values.get("words", ())), settings.max_results, "words", "answers in all")
     elif "columns" in values:
         _at_most(
-            len(values["words"]) * len(values["columns"] or values["words"]),
-            settings.max_results,
-            "words",
-            "cells",
+            len(values["words"]) * len(values["columns"] or values["words"]), settings.max_results, "words", "cells"
         )
     elif "limit" in values:
         _at_most(values["limit"], settings.max_batch, "limit", "words")

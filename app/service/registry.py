@@ -22,9 +22,7 @@ class Registry:
         self.models: dict[str, Model] = {}
         for model in map(load, paths):
             if other := self.models.get(model.name):
-                raise InputError(
-                    f"{other.path} and {model.path} would both be named '{model.name}'. Rename one."
-                )
+                raise InputError(f"{other.path} and {model.path} would both be named '{model.name}'. Rename one.")
             self.models[model.name] = model
         self._refused: dict[str, tuple[str, float]] = {}  # name: (generation or fault, when to try again)
 
@@ -37,9 +35,7 @@ class Registry:
         loaded = ", ".join(self.models)
         if name is None:
             raise InputError(f"Several models are loaded, so name one: {loaded}.", param="model")
-        raise WordvaneError(
-            f"There is no model '{name}'. Loaded: {loaded}.", param="model", code="model_not_found"
-        )
+        raise WordvaneError(f"There is no model '{name}'. Loaded: {loaded}.", param="model", code="model_not_found")
 
     async def watch(self, seconds: float) -> None:
         """Refresh for as long as the task lives."""
@@ -54,22 +50,17 @@ class Registry:
         refused, retry = self._refused.get(name, ("", 0))
         try:
             candidate = read_manifest(current.path).generation
-            if candidate == current.manifest.generation or (
-                candidate == refused and time.monotonic() < retry
-            ):
+            if candidate == current.manifest.generation or (candidate == refused and time.monotonic() < retry):
                 return
             model = load(current.path, verify=True)
             model.index.open()
         except (WordvaneError, OSError, RuntimeError) as error:
             if candidate != refused:
                 log.error(
-                    "model refused; the old one keeps serving",
-                    extra={"facts": {"model": name, "reason": str(error)}},
+                    "model refused; the old one keeps serving", extra={"facts": {"model": name, "reason": str(error)}}
                 )
             self._refused[name] = candidate, time.monotonic() + RETRY_SECONDS
         else:
             self.models[name] = model
             self._refused.pop(name, None)
-            log.info(
-                "model reloaded", extra={"facts": {"model": name, "generation": model.manifest.generation}}
-            )
+            log.info("model reloaded", extra={"facts": {"model": name, "generation": model.manifest.generation}})

@@ -29,9 +29,7 @@ class Word(BaseModel):
 
     word: str
     known: bool = Field(description="False if the vector was built from n-grams.")
-    ngram_coverage: float | None = Field(
-        None, description="The share of an unseen word's n-grams that were trained."
-    )
+    ngram_coverage: float | None = Field(None, description="The share of an unseen word's n-grams that were trained.")
 
 
 class Inputs(BaseModel):

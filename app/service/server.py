@@ -22,17 +22,11 @@ def run_server(
     """Serve until Ctrl-C or SIGTERM. Whatever can be wrong with the port or a model is found before workers start."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has drained
     with _bind(settings) as listener, tempfile.TemporaryDirectory(prefix="wordvane-") as scratch:
-        models = [
-            _as_folder(path, Path(scratch, str(number)), say) for number, path in enumerate(settings.models)
-        ]
+        models = [_as_folder(path, Path(scratch, str(number)), say) for number, path in enumerate(settings.models)]
         names = ", ".join(Registry(models).models)
         settings.model_copy(update={"models": models}).export()
         if settings.workers > 1:
-            os.environ |= {
-                "PROMETHEUS_MULTIPROC_DIR": scratch,
-                "OPENBLAS_NUM_THREADS": "1",
-                "OMP_NUM_THREADS": "1",
-            }
+            os.environ |= {"PROMETHEUS_MULTIPROC_DIR": scratch, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         listener.listen()

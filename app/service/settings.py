@@ -17,9 +17,7 @@ PREFIX = "WORDVANE_"
 class ServerSettings(BaseSettings):
     """A list is given in a variable with commas between its items, or as a JSON array."""
 
-    model_config = SettingsConfigDict(
-        env_prefix=PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False
-    )
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False)
 
     models: Annotated[list[Path], NoDecode] = []
     host: str = Field("127.0.0.1", description="The address to listen on.")
@@ -29,12 +27,8 @@ class ServerSettings(BaseSettings):
         None, ge=1, le=1024, description="Search threads a worker. [default: its share of the CPUs]"
     )
     api_key: SecretStr | None = Field(None, min_length=1, description="Require this Bearer key on /v1.")
-    cors_origins: Annotated[list[str], NoDecode] = Field(
-        [], description="Let pages from this origin call the API."
-    )
-    reload_seconds: float = Field(
-        2, ge=0, description="How often to look for a newly published model; 0 for never."
-    )
+    cors_origins: Annotated[list[str], NoDecode] = Field([], description="Let pages from this origin call the API.")
+    reload_seconds: float = Field(2, ge=0, description="How often to look for a newly published model; 0 for never.")
     shutdown_seconds: int = Field(25, ge=0, description="How long requests in flight get after SIGTERM.")
     access_log: bool = Field(True, description="Log a line for each request.")
     max_body_bytes: int = Field(2 << 20, ge=1, description="A larger body gets 413.")
@@ -42,9 +36,7 @@ class ServerSettings(BaseSettings):
     max_k: int = Field(1000, ge=1, description="Answers to one search.")
     max_results: int = Field(262_144, ge=1, description="Scores in one reply: words × k, or rows × columns.")
     max_word_length: int = Field(256, ge=1, description="Characters in a word.")
-    max_in_flight: int = Field(
-        256, ge=1, description="Waiting requests of one kind in a worker; more get 429."
-    )
+    max_in_flight: int = Field(256, ge=1, description="Waiting requests of one kind in a worker; more get 429.")
 
     @field_validator("models", "cors_origins", mode="before")
     @classmethod
@@ -52,9 +44,7 @@ class ServerSettings(BaseSettings):
         if not isinstance(value, str):
             return value
         return (
-            json.loads(value)
-            if value.startswith("[")
-            else [item.strip() for item in value.split(",") if item.strip()]
+            json.loads(value) if value.startswith("[") else [item.strip() for item in value.split(",") if item.strip()]
         )
 
     @classmethod

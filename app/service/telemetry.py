@@ -24,10 +24,7 @@ class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         facts = dict(getattr(record, "facts", {}))
         if record.exc_info and record.exc_info[0]:  # the exception's own message may quote a query
-            facts |= {
-                "error": record.exc_info[0].__name__,
-                "traceback": traceback.format_tb(record.exc_info[2]),
-            }
+            facts |= {"error": record.exc_info[0].__name__, "traceback": traceback.format_tb(record.exc_info[2])}
         return _line(record.levelname.lower(), record.getMessage(), facts).decode()
 
 
@@ -55,9 +52,7 @@ class Telemetry:
         self._series = cache(
             lambda method, route, status: (counter.labels(method, route, status), seconds.labels(route))
         )
-        if (
-            "PROMETHEUS_MULTIPROC_DIR" in os.environ
-        ):  # every worker writes a file there, and any reads them all
+        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # every worker writes a file there, and any reads them all
             self._registry = CollectorRegistry()
             MultiProcessCollector(self._registry)
 

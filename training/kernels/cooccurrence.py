@@ -29,15 +29,13 @@ def _add(context: int, amount: float, sums: Array, touched: Ints, size: int) -> 
 
 
 @inlined
-def _flush(
-    word: int, classes: int, sums: Array, touched: Ints, size: int, records: Array, written: int
-) -> int:
+def _flush(word: int, classes: int, sums: Array, touched: Ints, size: int, records: Array, written: int) -> int:
     """Empty the dense row. The matrix is symmetric, so contexts of a lower class than the word's are left out."""
     own = np.uint32(word) % np.uint32(classes)
     for place in range(size):
         context, record = touched[place], records[written]
         record.word, record.context, record.amount = word, context, sums[context]
-        written += np.uint32(context) % np.uint32(classes) >= own
+        written += bool(np.uint32(context) % np.uint32(classes) >= own)
         sums[context] = 0
     return written
 

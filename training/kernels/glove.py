@@ -19,11 +19,7 @@ def _adagrad(weights: Array, index: int, gradient: Vectors, error: float, rate: 
     As in Stanford's GloVe, the rate is inside the vector's sum of squares, and the bias has no rate.
     """
     own, width = row(weights, index), width_of(weights)
-    bias, vector_squares, bias_squares = (
-        own[width + BIAS],
-        own[width + VECTOR_SQUARES],
-        own[width + BIAS_SQUARES],
-    )
+    bias, vector_squares, bias_squares = (own[width + BIAS], own[width + VECTOR_SQUARES], own[width + BIAS_SQUARES])
     write(weights, index, read(weights, index) - gradient * (rate / np.sqrt(vector_squares)))
     own[width + BIAS] = bias - error / np.sqrt(bias_squares)
     own[width + VECTOR_SQUARES] = vector_squares + rate * rate * total(gradient * gradient) / np.float32(dim)

@@ -56,11 +56,10 @@ def intern(
             key = packed if short else mixed | np.uint64(1 << 63)
             slot = _home(key, mask)
             while table[slot, 1] and not (
-                table[slot, 0] == key
-                and (short or _same(data, start, at, text, starts, np.int64(table[slot, 1]) - 1))
+                table[slot, 0] == key and (short or _same(data, start, at, text, starts, np.int64(table[slot, 1]) - 1))
             ):
                 slot = (slot + 1) & mask
-            number = np.int64(table[slot, 1]) - 1
+            number = int(np.int64(table[slot, 1])) - 1
             if number < 0:
                 number, size = size, size + 1
                 table[slot, 0], table[slot, 1] = key, size
@@ -90,9 +89,7 @@ def rehash(old: Array, table: Array) -> None:
 
 
 @kernel
-def rewrite(
-    ids: Ints, at: int, starts: Ints, replacements: Ints, previous: int, out: Ints
-) -> tuple[int, int]:
+def rewrite(ids: Ints, at: int, starts: Ints, replacements: Ints, previous: int, out: Ints) -> tuple[int, int]:
     """Replace id n by `replacements[starts[n]:starts[n + 1]]`, and drop empty lines, until `out` is full.
 
     `previous` is the last id of the output so far. Returns the new `at` and the number of ids written.

@@ -27,9 +27,7 @@ def add_changes(base: Array, replica: Array, rows: Ints, changes: Array, energie
 
 
 @kernel
-def apply_changes(
-    base: Array, replicas: Array, first: int, rows: Ints, changes: Array, energies: Floats
-) -> None:
+def apply_changes(base: Array, replicas: Array, first: int, rows: Ints, changes: Array, energies: Floats) -> None:
     """Add each row's summed change, scaled by min(1, Σ|d|² / |Σd|²), and copy the row to the replicas.
 
     Unrelated changes d are about orthogonal, so they are summed, and a rare row keeps all it learned.
@@ -38,9 +36,7 @@ def apply_changes(
     for at in range(len(rows)):
         index, change = first + rows[at], read(changes, at)
         squares = total(change * change)
-        merged = read(base, index) + change * (
-            energies[at] / squares if squares > energies[at] else np.float32(1)
-        )
+        merged = read(base, index) + change * (energies[at] / squares if squares > energies[at] else np.float32(1))
         write(base, index, merged)
         for replica in range(len(replicas)):
             write(replicas[replica], index, merged)

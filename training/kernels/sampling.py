@@ -40,14 +40,7 @@ def draw_windows(
 
 @kernel
 def draw_negatives(
-    words: Ints,
-    alias: Array,
-    first_output: int,
-    seed: int,
-    reuse: int,
-    pool: Ints,
-    targets: Ints,
-    signs: Floats,
+    words: Ints, alias: Array, first_output: int, seed: int, reuse: int, pool: Ints, targets: Ints, signs: Floats
 ) -> None:
     """Fill each word's groups with its own output row (sign +1) and `len(pool)` drawn ones (sign -1).
 
@@ -68,9 +61,7 @@ def draw_negatives(
             part, lane = np.uint64(place // GROUP), np.uint64(place % GROUP)
             for entry in range(size):
                 own = first_output + words[np.uint64(start + entry)]
-                target = (
-                    pool[place - 1, (entry + place * block) & (POOL - 1)] if 0 < place <= negative else own
-                )
+                target = pool[place - 1, (entry + place * block) & (POOL - 1)] if 0 < place <= negative else own
                 which = np.uint64((start + entry) * groups) + part
                 targets[which, lane] = target
                 signs[which, lane] = (place == 0) - (target != own)

@@ -68,9 +68,7 @@ class _StackModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, stack, ir.ArrayType(ir.VectorType(_F32, stack.lanes), stack.count))
 
 
-def _emit(
-    result: Any, arguments: tuple[Any, ...], body: Callable[..., Any]
-) -> tuple[Any, Callable[..., Any]]:
+def _emit(result: Any, arguments: tuple[Any, ...], body: Callable[..., Any]) -> tuple[Any, Callable[..., Any]]:
     """Make an intrinsic of `body(builder, *values)`, which sees and returns stacks and tuples as lists."""
 
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -104,9 +102,7 @@ def _splat(builder: Any, number: Any, lanes: int) -> Any:
 
 
 def _place(builder: Any, pointer: Any, column: Any, lanes: int) -> Any:
-    return builder.bitcast(
-        builder.gep(pointer, [column], inbounds=True), ir.VectorType(_F32, lanes).as_pointer()
-    )
+    return builder.bitcast(builder.gep(pointer, [column], inbounds=True), ir.VectorType(_F32, lanes).as_pointer())
 
 
 def _call(builder: Any, name: str, *vectors: Any) -> Any:
@@ -119,9 +115,7 @@ def _call(builder: Any, name: str, *vectors: Any) -> Any:
 def _row_pointer(builder: Any, matrix: Any, index: Any) -> Any:
     if matrix.shape.type.count == 1:  # from as_rows
         return builder.bitcast(builder.gep(matrix.data, [index], inbounds=True), _F32.as_pointer())
-    return builder.gep(
-        matrix.data, [builder.mul(index, builder.extract_value(matrix.shape, 1))], inbounds=True
-    )
+    return builder.gep(matrix.data, [builder.mul(index, builder.extract_value(matrix.shape, 1))], inbounds=True)
 
 
 def _width(rows: Any) -> int:
@@ -155,9 +149,7 @@ def _loader(lanes: int) -> Any:
         return _emit(
             Stack(getattr(rows, "count", 1), lanes),
             (rows, column),
-            lambda builder, rows, column: [
-                builder.load(_place(builder, at, column, lanes), align=4) for at in rows
-            ],
+            lambda builder, rows, column: [builder.load(_place(builder, at, column, lanes), align=4) for at in rows],
         )
 
     return load
@@ -202,9 +194,7 @@ def spread(_: Any, numbers: Any) -> Any:
     """GROUP vectors, each filled with one of the first numbers of a row."""
 
     def body(builder: Any, numbers: Any) -> Any:
-        return [
-            _splat(builder, builder.load(builder.gep(numbers[0], [_I32(n)])), LANES) for n in range(GROUP)
-        ]
+        return [_splat(builder, builder.load(builder.gep(numbers[0], [_I32(n)])), LANES) for n in range(GROUP)]
 
     return _emit(Stack(GROUP, LANES), (numbers,), body)
 
@@ -288,18 +278,14 @@ def _define_operator(name: str, instruction: str) -> None:
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     _define_operator(_name, _instruction)
 
-maximum = _elementwise(
-    lambda builder, a, b: builder.select(builder.fcmp_ordered(">", b, a), b, a)
-)  # keeps a's NaN
+maximum = _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", b, a), b, a))  # keeps a's NaN
 copysign = _elementwise(lambda builder, a, b: _call(builder, "copysign", a, b))
 
 
 @intrinsic
 def floor(_: Any, stack: Any) -> Any:
     """Round down."""
-    return _emit(
-        stack, (stack,), lambda builder, vectors: [_call(builder, "floor", vector) for vector in vectors]
-    )
+    return _emit(stack, (stack,), lambda builder, vectors: [_call(builder, "floor", vector) for vector in vectors])
 
 
 @intrinsic
@@ -354,16 +340,13 @@ def totals(_: Any, stack: Any) -> Any:
 
     def body(builder: Any, vectors: Any) -> Any:
         def add_pairs(a: Any, b: Any, picks: list[int], gap: int) -> Any:
-            return builder.fadd(
-                _shuffle(builder, a, b, picks), _shuffle(builder, a, b, [n + gap for n in picks])
-            )
+            return builder.fadd(_shuffle(builder, a, b, picks), _shuffle(builder, a, b, [n + gap for n in picks]))
 
         level = [_halve(builder, vector, SCORES) for vector in vectors]
         for _ in range(2):  # within 128-bit halves, where shuffles are cheapest
             level += level[-1:] * (len(level) % 2)
             level = [
-                add_pairs(a, b, [0, 2, 8, 10, 4, 6, 12, 14], 1)
-                for a, b in zip(level[::2], level[1::2], strict=True)
+                add_pairs(a, b, [0, 2, 8, 10, 4, 6, 12, 14], 1) for a, b in zip(level[::2], level[1::2], strict=True)
             ]
         return [add_pairs(level[0], level[-1], [0, 1, 2, 3, 8, 9, 10, 11], 4)]
 

@@ -26,9 +26,7 @@ class GloveEngine(TorchEngine):
         tiles = [self.task.records(word_class, diagonal) for word_class in range(self.task.steps)]
         columns = [self.tensor(np.concatenate(column)) for column in zip(*tiles, strict=True)]
         batches = max(MIN_BATCHES, len(columns[0]) // BATCH)
-        cost = torch.stack(
-            [self.update(*(column[at::batches] for column in columns)) for at in range(batches)]
-        ).sum()
+        cost = torch.stack([self.update(*(column[at::batches] for column in columns)) for at in range(batches)]).sum()
         return torch.stack([cost, cost.new_tensor(len(columns[0]))])
 
     def update(self, words: Tensor, contexts: Tensor, logs: Tensor, importance: Tensor) -> Tensor:
@@ -45,9 +43,7 @@ class GloveEngine(TorchEngine):
                 vector_rate * sum_by_row(rows, importance * squares, len(weights))[rows] / DIRECTIONS
             )
             bias_rate *= damping(bias_rate * sum_by_row(rows, importance, len(weights))[rows])
-            change = (other * error[:, None]).addcmul_(
-                own, importance[:, None], value=self.settings.weight_decay
-            )
+            change = (other * error[:, None]).addcmul_(own, importance[:, None], value=self.settings.weight_decay)
             gradient_squares = torch.linalg.vector_norm(change[:, :dim], dim=1).square()
             change *= -vector_rate[:, None]
             change[:, BIAS] = -bias_rate * error

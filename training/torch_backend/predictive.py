@@ -37,10 +37,7 @@ class PredictiveEngine(TorchEngine):
         self.task = task
         self.keep = self.tensor(task.keep)
         self.share, self.other = self.tensor(task.alias["share"]), self.tensor(task.alias["other"]).long()
-        self.input_starts, self.input_rows = (
-            self.tensor(task.input_starts),
-            self.tensor(task.input_rows).long(),
-        )
+        self.input_starts, self.input_rows = (self.tensor(task.input_starts), self.tensor(task.input_rows).long())
         self.outputs = self.weights[task.first_output :]
         self.generator = torch.Generator(self.device)
 
@@ -49,11 +46,7 @@ class PredictiveEngine(TorchEngine):
         self.generator.manual_seed(chunk.seed)
         blocks = self.blocks(chunk)
         tally = self.weights.new_zeros(2)
-        size = (
-            SOFTMAX_SCORES // (BLOCK * len(self.outputs))
-            if self.settings.loss == "softmax"
-            else len(blocks.band)
-        )
+        size = SOFTMAX_SCORES // (BLOCK * len(self.outputs)) if self.settings.loss == "softmax" else len(blocks.band)
         for span in spans(len(blocks.band), max(1, size)):
             part = Blocks(*(tensor[span] for tensor in blocks))
             tally += self.update(
@@ -97,9 +90,7 @@ class PredictiveEngine(TorchEngine):
         rows = self.input_rows[
             torch.arange(len(owners), device=self.device) + (self.input_starts[distinct] - starts)[owners]
         ]
-        hidden = functional.embedding(
-            which, functional.embedding_bag(rows, self.weights, starts, mode="mean")
-        )
+        hidden = functional.embedding(which, functional.embedding_bag(rows, self.weights, starts, mode="mean"))
         targets, wanted = around, band
         if cbow:
             terms = band * sizes[which][:, None, :]
@@ -126,9 +117,7 @@ class PredictiveEngine(TorchEngine):
         """Step the outputs. Returns the loss, and the gradient and curvature of each hidden vector."""
         rows = torch.cat([targets, negatives], 1)
         outputs = functional.embedding(rows, self.outputs)
-        clashes = (
-            wanted @ (targets[:, :, None] == negatives[:, None, :]).float()
-        )  # no word is its own negative
+        clashes = wanted @ (targets[:, :, None] == negatives[:, None, :]).float()  # no word is its own negative
         unwanted = (wanted.sum(2, keepdim=True) - clashes) * (self.settings.negative / negatives.shape[1])
         signed = torch.cat([wanted, -unwanted], 2)
         wrong = torch.sigmoid((hidden @ outputs.mT).mul_(-signed.sign()))
@@ -139,9 +128,7 @@ class PredictiveEngine(TorchEngine):
         loss = -(signed.abs() * torch.log1p(-wrong.clamp_max(1 - 1e-7))).sum()
         return loss, errors @ outputs, (curvatures @ _squares(outputs))[:, :, 0]
 
-    def _softmax(
-        self, hidden: Tensor, targets: Tensor, wanted: Tensor, rate: float
-    ) -> tuple[Tensor, Tensor, Tensor]:
+    def _softmax(self, hidden: Tensor, targets: Tensor, wanted: Tensor, rate: float) -> tuple[Tensor, Tensor, Tensor]:
         """As `_logistic`, for -log P(target | hidden) over every word."""
         counts, targets = wanted.sum(2, keepdim=True), targets[:, None, :].expand_as(wanted)
         logs = torch.log_softmax(hidden @ self.outputs.T, 2)
@@ -152,9 +139,7 @@ class PredictiveEngine(TorchEngine):
         errors.scatter_add_(2, targets, -wanted)
         gradient = errors @ self.outputs
         self.outputs -= (
-            rate
-            * damping(output_curvature * rate / DIRECTIONS)
-            * (errors.flatten(0, 1).T @ hidden.flatten(0, 1))
+            rate * damping(output_curvature * rate / DIRECTIONS) * (errors.flatten(0, 1).T @ hidden.flatten(0, 1))
         )
         return loss, gradient, curvature
 

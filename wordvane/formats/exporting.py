@@ -33,12 +33,7 @@ _PROJECTOR_CONFIG = b'embeddings {\n  tensor_path: "vectors.tsv"\n  metadata_pat
 
 
 def export_vectors(
-    model: Model | PathLike,
-    file: PathLike,
-    format: Format,
-    *,
-    overwrite: bool = False,
-    skip_unfit: bool = False,
+    model: Model | PathLike, file: PathLike, format: Format, *, overwrite: bool = False, skip_unfit: bool = False
 ) -> int:
     """Write a model's vectors, compressed if the name says so, and return how many. `projector` writes a folder.
 
@@ -94,18 +89,14 @@ def _creating(path: Path) -> Iterator[Any]:
 
     with replacing(path) as file:
         if path.suffix in COMPRESSED_SUFFIXES:
-            with xopen(file, "wb", format=path.suffix[1:], threads=0) as stream:  # type: ignore[call-overload]
+            with xopen(file, "wb", format=path.suffix[1:], threads=0) as stream:
                 yield stream
         else:
             yield file
 
 
 def _write_projector(
-    stream: IO[bytes],
-    blocks: Iterator[tuple[list[bytes], Floats]],
-    words: list[bytes],
-    metadata: Path,
-    config: Path,
+    stream: IO[bytes], blocks: Iterator[tuple[list[bytes], Floats]], words: list[bytes], metadata: Path, config: Path
 ) -> None:
     for _, vectors in blocks:
         stream.write(b"\n".join(text.formatted(vectors, b"\t")) + b"\n")

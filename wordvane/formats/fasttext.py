@@ -21,9 +21,7 @@ ARGUMENTS, ENTRY = "<12id", "<qb"
 LOSSES = {1: "hierarchical", 2: "negative", 3: "softmax", 4: "negative"}
 CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
 WORDS_AT_A_TIME = 1 << 15
-_WAY_FORWARD = (
-    "Import the .vec that fastText wrote beside it, or make one with `fasttext print-word-vectors`."
-)
+_WAY_FORWARD = "Import the .vec that fastText wrote beside it, or make one with `fasttext print-word-vectors`."
 
 
 class Arguments(NamedTuple):
@@ -45,19 +43,11 @@ class Arguments(NamedTuple):
 
     def settings(self) -> dict[str, Any]:
         """The same under our names."""
-        named = {
-            name: getattr(self, name)
-            for name in ("dim", "window", "epochs", "min_count", "negative", "sample")
-        }
+        named = {name: getattr(self, name) for name in ("dim", "window", "epochs", "min_count", "negative", "sample")}
         named |= {"architecture": "cbow" if self.model == CBOW else "skipgram", "loss": LOSSES[self.loss]}
         if not (self.buckets and self.max_n):
             return named | {"algorithm": "word2vec"}
-        subwords = {
-            "subwords": "chars",
-            "min_n": max(1, self.min_n),
-            "max_n": self.max_n,
-            "buckets": self.buckets,
-        }
+        subwords = {"subwords": "chars", "min_n": max(1, self.min_n), "max_n": self.max_n, "buckets": self.buckets}
         return named | subwords | {"algorithm": "fasttext"}
 
 
@@ -102,9 +92,7 @@ class _Reader:
 
     def arguments(self) -> Arguments:
         if self.signed and (version := self.unpack("<2i", "signature")[1]) > VERSION:
-            raise InputError(
-                f"{self.name} has fastText format version {version}; {VERSION} is the newest known."
-            )
+            raise InputError(f"{self.name} has fastText format version {version}; {VERSION} is the newest known.")
         arguments = Arguments(*self.unpack(ARGUMENTS, "settings"))
         self.require(_plausible(arguments), "settings")
         if arguments.model == SUPERVISED:
@@ -117,7 +105,8 @@ class _Reader:
         size, words, _, _ = self.unpack("<3iq", "dictionary")
         pruned = self.unpack("<q", "dictionary")[0] if self.signed else -1
         self.require(0 < words <= size, "dictionary")
-        table, counts = Table(self.name, dim), []
+        table = Table(self.name, dim)
+        counts: list[int] = []
         with closing(read_records(self.file, self.name, b"\0", struct.calcsize(ENTRY))) as entries:
             for word, entry in islice(entries, size):
                 if len(counts) < words:  # labels follow the words, and have no row
@@ -134,9 +123,7 @@ class _Reader:
                 f"{self.name} is damaged: its {part} is {shape[0]:,} × {shape[1]:,}, not {rows:,} × {dim:,}."
             )
         values = bytearray()
-        for span in spans(
-            4 * rows * dim, 1 << 22
-        ):  # a false size then costs no more memory than the file has
+        for span in spans(4 * rows * dim, 1 << 22):  # a false size then costs no more memory than the file has
             values += self.file.read(span.stop - span.start)
             self.require(len(values) == span.stop, part)
         matrix = np.frombuffer(values, "<f4").reshape(rows, dim)
@@ -156,21 +143,15 @@ def read(file: BufferedReader, name: str) -> Content:
     settings, ngrams, vectors = arguments.settings(), None, inputs[kept]
     if settings["algorithm"] == "fasttext":
         rules = SubwordRules(min_n=settings["min_n"], max_n=arguments.max_n, buckets=arguments.buckets)
-        ngrams = NgramTable(
-            rules, Matrix(inputs[len(table) :]), np.arange(arguments.buckets, dtype=np.uint32), None
-        )
+        ngrams = NgramTable(rules, Matrix(inputs[len(table) :]), np.arange(arguments.buckets, dtype=np.uint32), None)
         vectors, words = vectors.copy(), list(table.records)
         for span in spans(len(words), WORDS_AT_A_TIME):
             sums, terms = ngrams.sums(words[span])
             vectors[span] = (vectors[span] + sums) / terms
-    return Content(
-        table, vectors, counts[kept], ngrams, settings, {"inputs": inputs[kept], "outputs": outputs[kept]}
-    )
+    return Content(table, vectors, counts[kept], ngrams, settings, {"inputs": inputs[kept], "outputs": outputs[kept]})
 
 
-def write(
-    file: IO[bytes], embeddings: Embeddings, rows: Ints, words: list[bytes], outputs: Array | None
-) -> None:
+def write(file: IO[bytes], embeddings: Embeddings, rows: Ints, words: list[bytes], outputs: Array | None) -> None:
     """Write version 12. Each word's own row is solved for, so that fastText's mean is our vector."""
     ngrams, dim = embeddings.ngrams, embeddings.vectors.dim
     arguments = _arguments(embeddings)
@@ -178,8 +159,7 @@ def write(
     file.write(struct.pack("<2i", MAGIC, VERSION) + struct.pack(ARGUMENTS, *arguments))
     file.write(struct.pack("<3i2q", len(words), len(words), 0, counts.sum(), -1))
     file.writelines(
-        word + b"\0" + struct.pack(ENTRY, count, 0)
-        for word, count in zip(words, counts.tolist(), strict=True)
+        word + b"\0" + struct.pack(ENTRY, count, 0) for word, count in zip(words, counts.tolist(), strict=True)
     )
 
     file.write(struct.pack("<?2q", False, len(words) + arguments.buckets, dim))

@@ -59,9 +59,7 @@ def read_vectors(path: Path, member: str | None = None) -> tuple[Embeddings, dic
             return _assemble(content, {"file": member or path.name, "format": kind}), content.training
         _refuse_foreign(head, name)
         kind, table = (
-            ("word2vec-binary", binary.read(file, name))
-            if binary.recognizes(head)
-            else ("text", text.read(file, name))
+            ("word2vec-binary", binary.read(file, name)) if binary.recognizes(head) else ("text", text.read(file, name))
         )
     if not len(table):
         raise InputError(f"{name} holds no vectors.")
@@ -78,9 +76,7 @@ def _choose_member(path: Path, member: str | None) -> str | None:
     candidates = [name for name in members if not _PAPERWORK.search(name)]
     if member in members or (member is None and len(candidates) == 1):
         return member or candidates[0]
-    raise InputError(
-        f"Which file of {path}? Pass --member with one of: {', '.join(members)}.", param="member"
-    )
+    raise InputError(f"Which file of {path}? Pass --member with one of: {', '.join(members)}.", param="member")
 
 
 def _refuse_foreign(head: bytes, name: str) -> None:

@@ -39,9 +39,7 @@ class Table:
     def check_count(self, announced: int) -> None:
         """Refuse a file whose header is wrong or whose end is missing."""
         if len(self) != announced:
-            raise InputError(
-                f"{self.name} has {len(self):,} vectors, but its header announces {announced:,}."
-            )
+            raise InputError(f"{self.name} has {len(self):,} vectors, but its header announces {announced:,}.")
 
     def vectors(self) -> Floats:
         """The rows that were added."""
@@ -61,9 +59,7 @@ class Table:
         """Refuse NaN and infinity, naming the record."""
         if (row := first_unusable_row(vectors)) is not None:
             word, record = list(self.records.items())[row]
-            raise InputError(
-                f"{self.name}, vector {record + 1:,} ({shown(word)}): a value is nan or infinite."
-            )
+            raise InputError(f"{self.name}, vector {record + 1:,} ({shown(word)}): a value is nan or infinite.")
 
 
 def first_unusable_row(vectors: Floats) -> int | None:
@@ -79,9 +75,7 @@ def shown(word: bytes) -> str:
     return repr(word[:60].decode(errors="replace"))
 
 
-def read_records(
-    file: BufferedReader, name: str, terminator: bytes, size: int
-) -> Generator[tuple[bytes, memoryview]]:
+def read_records(file: BufferedReader, name: str, terminator: bytes, size: int) -> Generator[tuple[bytes, memoryview]]:
     """Records of a word, its terminator and `size` bytes. Once closed, it leaves the file after the last one."""
     number = 0
     while block := file.peek():
@@ -99,6 +93,4 @@ def read_records(
         if byte == terminator and len(payload) == size:
             yield bytes(word), memoryview(payload)
         elif byte or word.strip():
-            raise InputError(
-                f"{name} is cut off or damaged in record {number:,} ({shown(bytes(word).lstrip())})."
-            )
+            raise InputError(f"{name} is cut off or damaged in record {number:,} ({shown(bytes(word).lstrip())}).")

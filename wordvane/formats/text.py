@@ -36,13 +36,9 @@ def read(file: Iterable[bytes], name: str) -> Table:
     if header and dim and dim != int(header[2]) and (dim > int(header[2]) or len(sample) > 3):
         raise InputError(f"{name} has {dim:,} numbers a line, but its header announces {int(header[2]):,}.")
     if not (header or dim):
-        raise InputError(
-            f"{name} is not a word2vec, GloVe or fastText file: its lines are not a word and numbers."
-        )
+        raise InputError(f"{name} is not a word2vec, GloVe or fastText file: its lines are not a word and numbers.")
     table = Table(name, int(header[2]) if header else dim)
-    _read_rows(
-        table, chain(sample[bool(header) :], lines), b"\t" if b"\t" in sample[-1][1].rstrip() else b" "
-    )
+    _read_rows(table, chain(sample[bool(header) :], lines), b"\t" if b"\t" in sample[-1][1].rstrip() else b" ")
     if header:
         table.check_count(int(header[1]))
     return table
@@ -75,9 +71,7 @@ def _parse(line: bytes, dim: int, place: str) -> tuple[bytes, bytes]:
         fields.insert(0, line[: indent - 1])  # the word is only whitespace
     word, *numbers = fields
     if len(numbers) < dim:
-        raise InputError(
-            f"{place}: expected a word and {dim} numbers, found {len(numbers)}. Is the file cut off?"
-        )
+        raise InputError(f"{place}: expected a word and {dim} numbers, found {len(numbers)}. Is the file cut off?")
     if _COMPONENT.search(word):
         raise InputError(f"{place}: expected a word and {dim} numbers, found more.")
     values = []

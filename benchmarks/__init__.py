@@ -1,0 +1,1 @@
+"""Wordvane beside its peers. docs/benchmarks.md has the commands and the figures."""
