@@ -22,14 +22,15 @@ _BY_MODEL: dict[tuple[str, str | None], dict[str, Any]] = {
     ("fasttext", "cbow"): {"epochs": 10, "window": 8, "context_weight": 0.4},
     ("glove", None): {"epochs": 18, "window": 25, "sample": 1e-3, "context_weight": 1},
 }
-# With particles attached, Korean has many rare words. They gain from wide windows, and overfit at a high rate.
-_KOREAN_FASTTEXT = {
-    "epochs": 6,
+# With particles attached, Korean has many rare words. They gain from wide windows and from few, flat negatives.
+_KOREAN_SKIPGRAM = {
+    "epochs": 5,
     "window": 20,
-    "learning_rate": 0.025,
-    "negative": 5,
-    "negative_power": 0.1,
-    "subwords": "jamo",
+    "learning_rate": 0.04,
+    "sample": 4e-5,
+    "negative": 2,
+    "negative_power": 0.25,
+    "context_weight": 0,
 }
 
 
@@ -37,7 +38,7 @@ def choose_defaults(algorithm: str, architecture: str, loss: str, tokens: int, m
     """The defaults for a corpus of this size and script. Epochs fall with the square root of its size."""
     defaults = _COMMON | _BY_MODEL[algorithm, None if algorithm == "glove" else architecture]
     if mostly_hangul and algorithm == "fasttext":
-        defaults |= _KOREAN_FASTTEXT
+        defaults |= {"subwords": "jamo"} | (_KOREAN_SKIPGRAM if architecture == "skipgram" else {})
     if loss == "hierarchical":
         defaults["learning_rate"] = 0.025  # every example steps the nodes near the root
     epochs = round(defaults["epochs"] * (REFERENCE_TOKENS / tokens) ** 0.5)

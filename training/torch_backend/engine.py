@@ -8,9 +8,6 @@ from torch import Tensor
 from training.task import Tally, Task
 from wordvane.arrays import Array
 
-# A row's curvature is known only as a trace. It is spread over about this many directions.
-DIRECTIONS = 8.0
-
 
 def damping(stiffness: Tensor) -> Tensor:
     """The share of a summed gradient step to take, given the rate times the row's curvature.
@@ -24,7 +21,7 @@ def damping(stiffness: Tensor) -> Tensor:
 
 def sum_by_row(rows: Tensor, values: Tensor, count: int) -> Tensor:
     """For each of `count` rows, the sum of the values listed for it."""
-    return values.new_zeros(count).index_add_(0, rows, values)
+    return values.new_zeros(count, *values.shape[1:]).index_add_(0, rows, values)
 
 
 class TorchEngine(ABC):

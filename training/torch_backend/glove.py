@@ -6,9 +6,10 @@ from torch import Tensor
 
 from training.glove import GloveTask
 from training.kernels.glove import BIAS, BIAS_SQUARES, MAX_ERROR, VECTOR_SQUARES
-from training.torch_backend.engine import DIRECTIONS, TorchEngine, damping, sum_by_row
+from training.torch_backend.engine import TorchEngine, damping, sum_by_row
 
 BATCH = 1 << 15
+DIRECTIONS = 8  # a row's curvature is known only as a trace, which is spread over about this many
 MIN_BATCHES = 8  # for each diagonal, which holds a frequent row hundreds of times
 
 

@@ -11,12 +11,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from training.predictive import Chunk, PredictiveTask
-from training.torch_backend.engine import DIRECTIONS, TorchEngine, damping, sum_by_row
+from training.torch_backend.engine import TorchEngine, damping, sum_by_row
 from wordvane.arrays import spans
 
 BLOCK = 16  # centres
 NEGATIVES_PER_SETTING = 8  # a block draws this many for each of --negative, and weighs them to match
 SOFTMAX_SCORES = 1 << 24  # held at one time
+SPECTRUM_SAMPLE = 2048  # vectors
+OWN_SHARE = 0.003  # added in every direction, for the part of a row's curvature that is unlike the batch's
 
 
 class Blocks(NamedTuple):
@@ -25,6 +27,16 @@ class Blocks(NamedTuple):
     centres: Tensor
     around: Tensor
     band: Tensor
+
+
+class Scored(NamedTuple):
+    """A loss, with its first and second derivative for each score of a hidden vector against an output."""
+
+    loss: Tensor
+    rows: Tensor
+    outputs: Tensor
+    errors: Tensor
+    curvatures: Tensor
 
 
 class PredictiveEngine(TorchEngine):
@@ -97,57 +109,73 @@ class PredictiveEngine(TorchEngine):
             hidden = (terms / terms.sum(2, keepdim=True).clamp_min(1)) @ hidden
             targets, wanted = centres, torch.diag_embed(band.amax(2))
 
-        if negatives is None:
-            loss, gradient, curvature = self._softmax(hidden, targets, wanted, rate)
-        else:
-            loss, gradient, curvature = self._logistic(hidden, targets, wanted, negatives, rate)
-
-        if cbow:  # as everywhere, each input row gets the error undivided
-            gradient, curvature = band.mT @ gradient, band.mT @ curvature[:, :, None]
-        by_word = gradient.new_zeros(len(distinct), gradient.shape[2]).index_add_(
-            0, which.flatten(), gradient.flatten(0, 1)
+        scored = (
+            self._softmax(hidden, targets, wanted)
+            if negatives is None
+            else self._logistic(hidden, targets, wanted, negatives)
         )
-        curvature = sum_by_row(which.flatten(), curvature.flatten(), len(distinct))
-        _descend(self.weights, rows, by_word.index_select(0, owners), curvature[owners], rate)
+        loss, output_rows, outputs, errors, curvatures = scored
+        gradient, curvature = (
+            (errors @ outputs).view_as(hidden),
+            (curvatures @ _squares(outputs)).view(*hidden.shape[:2], 1),
+        )
+        if cbow:  # as everywhere, each input row gets the error undivided
+            gradient, curvature = band.mT @ gradient, band.mT @ curvature
+        by_word = [
+            sum_by_row(which.flatten(), values.flatten(0, 1), len(distinct)).index_select(0, owners)
+            for values in (gradient, curvature)
+        ]
+        self._descend(self.weights, rows, *by_word, self._spectrum(outputs, curvatures.sum(1)), rate)
+
+        hidden = hidden.view(*errors.shape[:2], -1)
+        by_output = (errors.mT @ hidden).flatten(0, 1), (curvatures.mT @ _squares(hidden)).flatten(0, 1)
+        self._descend(self.outputs, output_rows.flatten(), *by_output, self._spectrum(hidden, curvatures.sum(2)), rate)
         return torch.stack([loss, wanted.sum()])
 
-    def _logistic(
-        self, hidden: Tensor, targets: Tensor, wanted: Tensor, negatives: Tensor, rate: float
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Step the outputs. Returns the loss, and the gradient and curvature of each hidden vector."""
+    def _logistic(self, hidden: Tensor, targets: Tensor, wanted: Tensor, negatives: Tensor) -> Scored:
         rows = torch.cat([targets, negatives], 1)
         outputs = functional.embedding(rows, self.outputs)
         clashes = wanted @ (targets[:, :, None] == negatives[:, None, :]).float()  # no word is its own negative
         unwanted = (wanted.sum(2, keepdim=True) - clashes) * (self.settings.negative / negatives.shape[1])
         signed = torch.cat([wanted, -unwanted], 2)
         wrong = torch.sigmoid((hidden @ outputs.mT).mul_(-signed.sign()))
-        errors = -signed * wrong
-        curvatures = signed.abs() * wrong * (1 - wrong)
-        output_curvature = (curvatures.mT @ _squares(hidden)).flatten()
-        _descend(self.outputs, rows.flatten(), (errors.mT @ hidden).flatten(0, 1), output_curvature, rate)
         loss = -(signed.abs() * torch.log1p(-wrong.clamp_max(1 - 1e-7))).sum()
-        return loss, errors @ outputs, (curvatures @ _squares(outputs))[:, :, 0]
+        # The curvature is σ(1 - σ), but kept from vanishing where an example is badly wrong.
+        return Scored(loss, rows, outputs, -signed * wrong, signed.abs() * wrong * (1 - wrong).clamp_min(0.5))
 
-    def _softmax(self, hidden: Tensor, targets: Tensor, wanted: Tensor, rate: float) -> tuple[Tensor, Tensor, Tensor]:
-        """As `_logistic`, for -log P(target | hidden) over every word."""
-        counts, targets = wanted.sum(2, keepdim=True), targets[:, None, :].expand_as(wanted)
+    def _softmax(self, hidden: Tensor, targets: Tensor, wanted: Tensor) -> Scored:
+        """-log P(target | hidden) over every word. All the blocks have the same outputs, so they become one."""
+        targets = targets[:, None, :].expand_as(wanted)
         logs = torch.log_softmax(hidden @ self.outputs.T, 2)
         loss = -(wanted * logs.gather(2, targets)).sum()
-        errors = logs.exp_().mul_(counts)
-        curvature = (errors @ _squares(self.outputs))[:, :, 0]
-        output_curvature = errors.flatten(0, 1).T @ _squares(hidden).flatten(0, 1)
-        errors.scatter_add_(2, targets, -wanted)
-        gradient = errors @ self.outputs
-        self.outputs -= (
-            rate * damping(output_curvature * rate / DIRECTIONS) * (errors.flatten(0, 1).T @ hidden.flatten(0, 1))
-        )
-        return loss, gradient, curvature
+        expected = logs.exp_().mul_(wanted.sum(2, keepdim=True))
+        errors, rows = expected.scatter_add(2, targets, -wanted), torch.arange(len(self.outputs), device=self.device)
+        return Scored(loss, rows, self.outputs[None], errors.flatten(0, 1)[None], expected.flatten(0, 1)[None])
+
+    def _spectrum(self, partners: Tensor, curvatures: Tensor) -> tuple[Tensor, Tensor]:
+        """The batch's directions of curvature, and each one's share of it. A few directions hold most."""
+        stride = 1 + curvatures.numel() // SPECTRUM_SAMPLE
+        vectors = partners.flatten(0, 1)[::stride, : self.settings.dim]
+        moments = (vectors.T * curvatures.flatten()[::stride]) @ vectors
+        values, directions = torch.linalg.eigh(moments.nan_to_num(0, 0, 0))
+        return directions, values.clamp_min(0) / values.sum().clamp_min(1e-20) + OWN_SHARE
+
+    def _descend(
+        self,
+        weights: Tensor,
+        rows: Tensor,
+        gradients: Tensor,
+        curvatures: Tensor,
+        spectrum: tuple[Tensor, Tensor],
+        rate: float,
+    ) -> None:
+        """Step each row by its summed gradient, damped in each direction by its curvature there."""
+        (directions, shares), dim = spectrum, self.settings.dim
+        rows, which = rows.unique(return_inverse=True)
+        steps = sum_by_row(which, gradients, len(rows))[:, :dim] @ directions
+        steps *= damping(sum_by_row(which, curvatures, len(rows)) * (rate * shares))
+        weights.index_add_(0, rows, functional.pad(steps @ directions.T, (0, weights.shape[1] - dim)), alpha=-rate)
 
 
 def _squares(vectors: Tensor) -> Tensor:
     return torch.linalg.vector_norm(vectors, dim=-1, keepdim=True).square()
-
-
-def _descend(weights: Tensor, rows: Tensor, gradients: Tensor, curvatures: Tensor, rate: float) -> None:
-    stiffness = sum_by_row(rows, curvatures, len(weights))[rows] * (rate / DIRECTIONS)
-    weights.index_add_(0, rows, gradients.mul_((-rate * damping(stiffness))[:, None]))
