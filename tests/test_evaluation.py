@@ -52,6 +52,8 @@ def test_pairs_equal_gensims(english, reference, name):
         "\ufeffword 1,word 2,score\r\n" + "\r\n".join(map(",".join, PAIRS)),
         "My ratings;;\n;;\n" + "\n".join(map(";".join, PAIRS)).replace(".", ",") + "\n;;\n",
         "\n\n".join(",".join(f'"{cell.upper()}"' for cell in row) for row in PAIRS),
+        "id,Score,first,second,note\n" + "\n".join(f"{n},{score},{a},{b},ok" for n, (a, b, score) in enumerate(PAIRS)),
+        "Ratings from the pilot\n" + "\n".join(map(", ".join, PAIRS)),
         "# comment\n" + "\n".join(map("  ".join, PAIRS)),
     ],
 )
@@ -62,7 +64,15 @@ def test_spreadsheet_forms_score_as_the_clean_file(english, tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("a b 1\nc d\ne f 2", "line 2"), (": s\na b c d\na b c", "line 3"), ("hello", "neither")]
+    ("text", "message"),
+    [
+        ("a b 1\nc d\ne f 2", "line 2"),
+        (": s\na b c d\na b c", "line 3"),
+        ("hello", "neither"),
+        ("a,b,score\nc,d,\ne,f,1", "line 2"),
+        ("a,b,n/a\nc,d,1\ne,f,1", "line 1"),
+        ("a,b,1,2\nc,d,3,4", "2 columns of numbers"),
+    ],
 )
 def test_odd_rows_are_named(english, tmp_path, text, message):
     with pytest.raises(InputError, match=message):

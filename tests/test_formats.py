@@ -67,6 +67,7 @@ def fasttext_vectors(file, words):
         CLEAN.replace(b" ", b"  "),
         b"\n" + CLEAN.replace(b"\n", b"\n\n"),
         CLEAN.strip(),
+        CLEAN.replace(b"\n", b"\r"),
         CLEAN.replace(b"0.5", b"+.5").replace(b" 4", b" 4."),
         binary(),
         binary(between=b""),

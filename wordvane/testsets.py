@@ -3,9 +3,9 @@
 import csv
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import multimode
 from typing import NamedTuple
 
 from wordvane.errors import InputError
@@ -13,6 +13,8 @@ from wordvane.textfiles import open_text
 
 Row = tuple[int, list[str]]  # line number, cells
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_VALUE = re.compile(r"[-+#.\d]|(nan|n/?a|inf|null)$", re.IGNORECASE)  # a score, or what stands for a lost one
+_SCORE_NAME = re.compile(r"(score|sim|human|mean|rating|gold|점수|유사도)", re.IGNORECASE)
 
 
 class Analogies(NamedTuple):
@@ -33,11 +35,17 @@ def read_test_set(path: Path, encoding: str = "utf-8") -> Analogies | Pairs:
     with open_text(path, encoding) as file:
         lines = unicodedata.normalize("NFC", file.read()).split("\n")
     readings = [list(_rows(lines, delimiter)) for delimiter in ("\t", ";", ",", "|", " ")]
-    rows = max(readings, key=lambda rows: sum(_kind(cells) is not None for _, cells in rows))
-    kinds = Counter(kind for _, cells in rows if (kind := _kind(cells)))
-    if not kinds:
-        raise InputError(f"{path} holds neither analogies (four words a row) nor pairs (word, word, score).")
-    return _analogies(path, rows) if kinds[Analogies] > kinds[Pairs] else _pairs(path, rows)
+    tables = [[cells for _, cells in rows if len(cells) >= 3 and cells[0][0] != ":"] for rows in readings]
+    # A title with spaces must not outvote the real delimiter, so the first that splits enough rows wins.
+    rows, table = next(pair for pair in zip(readings, tables, strict=True) if 2 * len(pair[1]) >= max(map(len, tables)))
+    width = max(multimode(map(len, table)), default=0)
+    counts = [sum(bool(_NUMBER.fullmatch(cells[at])) for cells in table if at < len(cells)) for at in range(width)]
+    numeric = [at for at, count in enumerate(counts) if 2 * count >= len(table)]
+    if numeric and width - len(numeric) >= 2:
+        return _pairs(path, rows, [at for at in range(width) if at not in numeric][:2], numeric)
+    if width == 4 and not numeric:
+        return _analogies(path, rows)
+    raise InputError(f"{path} holds neither analogies (four words a row) nor pairs (word, word, score).")
 
 
 def _rows(lines: list[str], delimiter: str) -> Iterator[Row]:
@@ -56,24 +64,32 @@ def _rows(lines: list[str], delimiter: str) -> Iterator[Row]:
             yield number, cells[filled[0] : filled[-1] + 1]
 
 
-def _kind(cells: list[str]) -> type | None:
-    if not all(cells):
-        return None
-    if len(cells) == 3 and _NUMBER.fullmatch(cells[2]):
-        return Pairs
-    scored = len(cells) == 4 and _NUMBER.fullmatch(cells[3]) and not all(map(_NUMBER.fullmatch, cells[1:3]))
-    return Analogies if len(cells) == 4 and not scored and not cells[0].startswith(":") else None
+def _pairs(path: Path, rows: list[Row], words: list[int], numeric: list[int]) -> Pairs:
+    def is_pair(cells: list[str]) -> bool:
+        return (
+            len(cells) > max(*words, score) and all(cells[at] for at in words) and bool(_NUMBER.fullmatch(cells[score]))
+        )
 
-
-def _pairs(path: Path, rows: list[Row]) -> Pairs:
-    pairs = Pairs([], [])
-    for number, cells in rows:
-        if _kind(cells) is Pairs:
-            pairs.words.append((cells[0], cells[1]))
-            pairs.scores.append(float(cells[2].replace(",", ".")))
-        elif pairs.words:
+    named = [
+        (place, at)
+        for place, (_, cells) in enumerate(rows[:20])
+        for at in numeric
+        if at < len(cells) and _SCORE_NAME.match(cells[at])
+    ]
+    if len(numeric) > 1 and not named:
+        raise InputError(f"{path} has {len(numeric)} columns of numbers. Give the right one the header 'score'.")
+    score = named[0][1] if named else numeric[0]
+    # The pairs start after the header. If it has an unknown name, they start at the first row that might be one.
+    plausible = (place for place, (_, cells) in enumerate(rows) if len(cells) > score and _VALUE.match(cells[score]))
+    start = min(next(plausible), named[0][0] + 1 if named else len(rows))
+    for number, cells in rows[start:]:
+        if not is_pair(cells):
             raise InputError(f"{path}, line {number}: expected two words and a score, found {cells}.")
-    return pairs
+    found = [cells for _, cells in rows[start:]]
+    return Pairs(
+        [(cells[words[0]], cells[words[1]]) for cells in found],
+        [float(cells[score].replace(",", ".")) for cells in found],
+    )
 
 
 def _analogies(path: Path, rows: list[Row]) -> Analogies:
@@ -83,7 +99,7 @@ def _analogies(path: Path, rows: list[Row]) -> Analogies:
     for number, cells in rows:
         if cells[0].startswith(":"):
             questions = sections.setdefault(" ".join(cells)[1:].strip(), [])
-        elif _kind(cells) is Analogies:
+        elif len(cells) == 4 and all(cells):
             if questions is None:
                 questions = sections.setdefault("(no section)" if has_sections else "all", [])
             questions.append(cells)

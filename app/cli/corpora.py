@@ -15,7 +15,7 @@ INTERRUPTED = 130
 @options_from(training.Settings)
 def train_command(
     corpus: Annotated[
-        list[Path], typer.Argument(metavar="CORPUS...", help="Files, folders, globs, or - for standard input.")
+        list[Path], typer.Argument(metavar="CORPUS", help="Files, folders, globs, or - for standard input.")
     ],
     output: Output,
     overwrite: Overwrite = False,

@@ -98,7 +98,7 @@ def info_command(
 
 def evaluate_command(
     model: ModelPath,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE")],
     most_frequent: Annotated[
         int, typer.Option(help="Only so many of the commonest words take part.")
     ] = DEFAULT_MOST_FREQUENT,

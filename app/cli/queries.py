@@ -15,7 +15,7 @@ from app.cli.output import cell, print_json, print_table, say
 from wordvane import InputError, load
 from wordvane.search import Query
 
-Words = Annotated[list[str], typer.Argument(metavar="WORD...")]
+Words = Annotated[list[str], typer.Argument(metavar="WORD")]
 
 
 def _ask(function: Callable[..., Any], show: Callable[[Reply], None], path: Path, json: bool, **values: Any) -> None:

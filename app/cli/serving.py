@@ -15,9 +15,7 @@ from app.service.settings import ServerSettings
 
 @options_from(ServerSettings)
 def serve_command(
-    models: Annotated[
-        list[Path] | None, typer.Argument(metavar="MODEL...", help="Model folders or vector files.")
-    ] = None,
+    models: Annotated[list[Path] | None, typer.Argument(metavar="MODEL", help="Model folders or vector files.")] = None,
     **values: Any,
 ) -> None:
     """Each option is also a variable: --max-k is WORDVANE_MAX_K. The models are WORDVANE_MODELS."""

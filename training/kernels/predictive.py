@@ -39,7 +39,7 @@ from training.kernels.simd import (
 )
 from wordvane.arrays import Array, Floats, Ints
 
-AHEAD = 2  # positions between fetching a row and using it
+AHEAD = 3  # positions between fetching a row and using it
 
 
 @inlined

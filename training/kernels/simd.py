@@ -230,14 +230,14 @@ add_to = _writer(adding=True)  # one row after another, so a row that is listed 
 
 @intrinsic
 def prefetch(_: Any, rows: Any, column: Any) -> Any:
-    """Start fetching, for writing, the cache line at a column of each row or one-dimensional array."""
+    """Start fetching the cache line at a column of each row or one-dimensional array."""
 
     def body(builder: Any, rows: Any, column: Any) -> None:
         signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
         function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
         for pointer in rows if isinstance(rows, list) else [rows.data]:
             address = builder.bitcast(builder.gep(pointer, [column]), cgutils.voidptr_t)
-            builder.call(function, [address, _I32(1), _I32(3), _I32(1)])
+            builder.call(function, [address, _I32(0), _I32(2), _I32(1)])  # to read, into L2
 
     return _emit(types.void, (rows, column), body)
 

@@ -9,6 +9,7 @@ import struct
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from io import BytesIO
 from itertools import chain, islice
 from typing import IO
 
@@ -29,6 +30,8 @@ def read(file: Iterable[bytes], name: str) -> Table:
     """Read with or without a header."""
     lines = ((number, line) for number, line in enumerate(file, start=1) if not line.isspace())
     sample = list(islice(lines, SAMPLE_LINES))
+    if len(sample) == 1 and b"\r" in sample[0][1].strip():  # every line ends in a carriage return alone
+        return read(BytesIO(sample[0][1].replace(b"\r", b"\n")), name)
     header = HEADER.fullmatch(sample[0][1]) if sample else None
     dim = _usual_width(line for _, line in sample[bool(header) :])
     if header and dim == 1 and int(header[2]) != 1:

@@ -17,8 +17,10 @@ function placeLabels(points, width, height) {
   const taken = points.map(({ x, y }) => ({ left: x - 3, right: x + 3, y, half: 3 }));
   for (const point of points) {
     const length = [...point.word].reduce((sum, letter) => sum + (letter > "\u1100" ? 14 : 7.6), 0) * (point.seed ? 1.22 : 1);
+    const sides = [point.x + 7, point.x - 7 - length];
+    if (point.partner?.x > point.x) sides.reverse(); // away from its arrow
     const places = [0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5, -6, 6].flatMap((lines) =>
-      [point.x + 7, point.x - 7 - length].map((left) => ({ left, right: left + length, y: point.y + lines * LINE * 0.6, half: LINE / 2 })),
+      sides.map((left) => ({ left, right: left + length, y: point.y + lines * LINE * 0.6, half: LINE / 2 })),
     );
     const inside = places.filter(({ left, right, y }) => left > 0 && right < width && y > LINE / 2 && y < height - LINE / 2);
     const clashes = (a) => taken.filter((b) => a.left < b.right && b.left < a.right && Math.abs(a.y - b.y) < a.half + b.half).length;
@@ -79,8 +81,9 @@ export const map = {
     const toX = scale(places.map(([x]) => x), width / 9, (width * 8) / 9);
     const toY = scale(places.map(([, y]) => y), height - 36, 36);
     points.forEach((point, at) => Object.assign(point, { x: toX(places[at][0]), y: toY(places[at][1]) }));
-    placeLabels(points, width, height);
     const pairs = ends.flatMap((_, at) => (at % 2 ? [[at - 1, at].map((end) => byWord.get(results[end].word))] : []));
+    for (const [from, to] of pairs) [from.partner, to.partner] = [to, from];
+    placeLabels(points, width, height);
     return [draw(points, pairs, width, height, link), ...unseenNotes(points)];
   },
 };

@@ -1,0 +1,38 @@
+"""The docs' commands run, and their links lead somewhere."""
+
+import re
+import socket
+import subprocess
+
+import pytest
+
+from tests.helpers import ENVIRONMENT, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def commands(page):
+    return re.findall(r"```bash\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_tutorial_runs(tmp_path):
+    assert commands("tutorial.md") == commands("tutorial.ko.md")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        script = "".join(commands("tutorial.md")).replace("8000", str(free.getsockname()[1]))
+    script = f"trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT\n{script}"
+    result = subprocess.run(
+        ["bash", "-ec", script], cwd=tmp_path, env=ENVIRONMENT, capture_output=True, encoding="utf-8", timeout=400
+    )
+    assert result.returncode == 0, result.stderr
+    for expected in "P(k|army)", "\nher ", "\npresident", '"known":false', "ㄱㅏㅇㅇㅏ":
+        assert expected in result.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
