@@ -14,11 +14,10 @@ from training.predictive import Chunk, PredictiveTask
 from training.torch_backend.engine import TorchEngine, damping, sum_by_row
 from wordvane.arrays import spans
 
-BLOCK = 16  # centres
-NEGATIVES_PER_SETTING = 8  # a block draws this many for each of --negative, and weighs them to match
+BLOCK = 16  # centres; they draw --negative negatives each, and all of them share those
 SOFTMAX_SCORES = 1 << 24  # held at one time
 SPECTRUM_SAMPLE = 2048  # vectors
-OWN_SHARE = 0.003  # added in every direction, for the part of a row's curvature that is unlike the batch's
+OWN_SHARE = 0.01  # added in every direction, for the part of a row's curvature that is unlike the batch's
 
 
 class Blocks(NamedTuple):
@@ -73,7 +72,7 @@ class PredictiveEngine(TorchEngine):
         return torch.randint(limit, shape, generator=self.generator, device=self.device)
 
     def _negatives(self, blocks: int) -> Tensor:
-        slots = self._below(len(self.share), blocks, self.settings.negative * NEGATIVES_PER_SETTING)
+        slots = self._below(len(self.share), blocks, self.settings.negative * BLOCK)
         return torch.where(self._uniform(*slots.shape) < self.share[slots], slots, self.other[slots])
 
     def blocks(self, chunk: Chunk) -> Blocks:
