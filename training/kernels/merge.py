@@ -6,6 +6,8 @@ from training.kernels import kernel
 from training.kernels.simd import read, total, write
 from wordvane.arrays import Array, Floats, Ints
 
+REACH = np.float32(1.6)  # at 1, rows that were still learning fall behind; from 2, overshoots would grow
+
 
 @kernel
 def mark_changed(base: Floats, replica: Floats, changed: Array) -> None:
@@ -28,15 +30,15 @@ def add_changes(base: Array, replica: Array, rows: Ints, changes: Array, energie
 
 @kernel
 def apply_changes(base: Array, replicas: Array, first: int, rows: Ints, changes: Array, energies: Floats) -> None:
-    """Add each row's summed change, scaled by min(1, Σ|d|² / |Σd|²), and copy the row to the replicas.
+    """Add each row's summed change, scaled by min(1, REACH · Σ|d|² / |Σd|²), and copy the row to the replicas.
 
     Unrelated changes d are about orthogonal, so they are summed, and a rare row keeps all it learned.
-    Replicas that made the same move are averaged, so a frequent row does not overshoot.
+    Replicas that made the same move make it REACH times, however many they are, so a frequent row settles.
     """
     for at in range(len(rows)):
         index, change = first + rows[at], read(changes, at)
-        squares = total(change * change)
-        merged = read(base, index) + change * (energies[at] / squares if squares > energies[at] else np.float32(1))
+        squares, allowed = total(change * change), REACH * energies[at]
+        merged = read(base, index) + change * (allowed / squares if squares > allowed else np.float32(1))
         write(base, index, merged)
         for replica in range(len(replicas)):
             write(replicas[replica], index, merged)
