@@ -1,6 +1,7 @@
 """Each query as a function from a request to a JSON reply. HTTP and `--json` both give these."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -38,11 +39,16 @@ def _word(entry: Entry) -> Reply:
 
 
 def _inputs(entries: Any) -> Reply:
-    return {"known": all(entry.known for entry in entries), "inputs": [_word(entry) for entry in entries]}
+    inputs = list(map(_word, entries))
+    return {"known": all(map(itemgetter("known"), inputs)), "inputs": inputs}
 
 
 def _encoder(request: requests.Encoded) -> Callable[[Floats], Any]:
     return b64encode_as_string if request.encoding_format == "base64" else lambda vector: vector  # type: ignore[return-value]
+
+
+def _vector(entry: Entry, request: requests.Encoded) -> Reply:
+    return _word(entry) | {"vector": _encoder(request)(entry.vector)}
 
 
 # Vectors
@@ -50,21 +56,19 @@ def _encoder(request: requests.Encoded) -> Callable[[Floats], Any]:
 
 def vector(model: Model, request: requests.VectorRequest) -> Reply:
     """A word's vector. `known` is false when it was built from n-grams."""
-    entry = model.lookup(request.word)
-    return _word(entry) | {"vector": _encoder(request)(entry.vector)}
+    return _vector(model.lookup(request.word), request)
 
 
 def vectors(model: Model, request: requests.VectorsRequest) -> Reply:
     """For each word in order, its vector or its own error."""
-    encode, lookup, results = _encoder(request), model.embeddings.lookup, []
-    for word in request.words:
+    block, others = model.embeddings.gather(request.words)
+    stored = zip(request.words, map(_encoder(request), block), strict=True)
+    results = [{"word": word, "known": True, "vector": values} for word, values in stored]
+    for place in others:
         try:
-            entry = lookup(word)
-            result = _word(entry)
-            result["vector"] = encode(entry.vector)
+            results[place] = _vector(model.lookup(request.words[place]), request)
         except NoVectorError as failure:
-            result = {"word": word} | _missing(failure)
-        results.append(result)
+            results[place] = {"word": request.words[place]} | _missing(failure)
     return {"results": results}
 
 

@@ -7,7 +7,7 @@ from gensim.models.fasttext import ft_ngram_hashes
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordvane.subwords import SubwordRules, fasttext_hash, to_jamo
+from wordvane.subwords import SubwordRules, fasttext_hashes, to_jamo
 from wordvane.text import TextRules
 
 
@@ -38,7 +38,7 @@ def test_whitespace_tokenizer_leaves_tokens_alone():
 
 @pytest.mark.parametrize(("ngram", "value"), [("<wh", 1048167652), ("é", 1023043777), ("<한국", 2209124397)])
 def test_hash_is_fasttexts(ngram, value):
-    assert fasttext_hash(ngram.encode()) == value
+    assert fasttext_hashes([ngram.encode()]) == [value]
 
 
 @given(st.text("abé한국😀", min_size=1, max_size=9), st.integers(1, 4), st.integers(0, 3))

@@ -15,7 +15,7 @@ from training.team import Team
 from wordvane.arrays import Array, Floats, Ints, offsets
 
 ROUND_STEPS = 64  # for each thread, between progress reports
-MERGES = 8  # in an epoch, for each replica after the first
+THREAD_MERGES, RANK_MERGES = 8, 3  # in an epoch, for each replica after the first; between ranks they cost more
 MAX_MERGES = 64
 MAX_STEPS_APART = 256  # for each thread, however large the corpus
 REUSE = {"word2vec": 8, "fasttext": 2}  # uses of each drawn negative: the most that cost no quality
@@ -44,7 +44,8 @@ class PredictiveEngine(_TeamEngine):
         workers = team.threads * team.cluster.size
         self.round_steps = workers * ROUND_STEPS
         if team.merges:
-            merges = min(MAX_MERGES, MERGES * (len(team.replicas) * team.cluster.size - 1))
+            each = THREAD_MERGES if team.isolated else RANK_MERGES
+            merges = min(MAX_MERGES, each * (len(team.replicas) * team.cluster.size - 1))
             self.round_steps = workers * min(MAX_STEPS_APART, -(-task.steps // (workers * merges)))
 
     def train(self, epoch: int, steps: range) -> Tally:

@@ -1,6 +1,6 @@
 """From words and texts to vectors."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -103,9 +103,10 @@ class Embeddings:
 
     def lookup(self, word: str) -> Entry:
         """The word's stored vector, or else one built from its n-grams."""
-        row = self.find(word)
-        if row is not None:
-            return Entry(self.vocabulary[row], self.vectors[row], row)
+        if (row := self.vocabulary.find(word)) is not None:
+            return Entry(word, self.vectors[row], row)
+        if (normal := self._normalize(word)) != word and (row := self.vocabulary.find(normal)) is not None:
+            return Entry(normal, self.vectors[row], row)
         if self.ngrams is None:
             raise self.not_found(word, "it is not in the vocabulary, and this model has no n-grams to build it from")
         if len(word) > MAX_SPELT:
@@ -119,6 +120,12 @@ class Embeddings:
         if coverage == 0 or not vector.any():
             raise self.not_found(word, "it is not in the vocabulary, and none of its n-grams occurred in training")
         return Entry(spelling, vector, None, coverage)
+
+    def gather(self, words: Sequence[str]) -> tuple[Floats, list[int]]:
+        """In one read, the stored vector of each word as spelt; and the places of the words that need `lookup`."""
+        rows = list(map(self.vocabulary.find, words))
+        others = [place for place, row in enumerate(rows) if row is None]
+        return self.vectors[np.array([row or 0 for row in rows], np.int64)], others
 
     def not_found(self, word: str, reason: str) -> NoVectorError:
         """The error for a word, able to suggest near spellings."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
-from wordvane.arrays import Array, Floats, PathLike, lengths, unit
+from wordvane.arrays import Array, Floats, PathLike, divided, lengths, unit
 from wordvane.embeddings import Embeddings, Entry, TextVector
 from wordvane.errors import InputError, NoVectorError
 from wordvane.extras import require
@@ -81,7 +81,11 @@ class Model:
         """One row for each word given, or else the whole matrix, in the order of `words()`."""
         if words is None:
             return self.embeddings.vectors[:]
-        return np.array([self.lookup(word).vector for word in _listed(words)], np.float32).reshape(-1, self.dim)
+        listed = _listed(words)
+        vectors, others = self.embeddings.gather(listed)
+        for place in others:
+            vectors[place] = self.lookup(listed[place]).vector
+        return vectors
 
     def text_vector(self, text: str | Iterable[str]) -> TextVector:
         """The unit vector of a text or token list, with the words that it used and skipped."""
@@ -96,7 +100,8 @@ class Model:
 
     def similarity(self, a: Term, b: Term) -> float:
         """The cosine of two words or vectors."""
-        return max(-1.0, min(1.0, float(self._direction(a) @ self._direction(b))))
+        (left, left_length), (right, right_length) = self._measured(a), self._measured(b)
+        return max(-1.0, min(1.0, float(left.dot(right)) / (left_length * right_length)))
 
     def set_similarity(self, a: Iterable[Word], b: Iterable[Word]) -> float:
         """The cosine of the mean vectors of two sets of words."""
@@ -246,20 +251,26 @@ class Model:
         counts = self.embeddings.counts
         return WordInfo(self.embeddings.vocabulary[row], row + 1, None if counts is None else int(counts[row]))
 
+    def _measured(self, term: Term) -> tuple[Floats, float]:
+        """A term's vector and its length, which is not zero."""
+        if not isinstance(term, (Entry, str)):
+            vector = self._checked(term)
+            if not vector.any():
+                raise InputError("A vector of zeros has no direction to compare.")
+            return unit(vector), 1.0
+        word, vector, row, _ = self.lookup(term)
+        length = float(lengths(vector)) if row is None else self.embeddings.norms.item(row)
+        if not length:
+            raise NoVectorError(word, "its stored vector is all zeros, so it has no direction to compare")
+        return vector, length
+
     def _direction(self, term: Term) -> Floats:
-        if isinstance(term, str | Entry):
-            word, vector, row, _ = self.lookup(term)
-            length = lengths(vector) if row is None else self.embeddings.norms[row]
-            if not length:
-                raise NoVectorError(word, "its stored vector is all zeros, so it has no direction to compare")
-            return vector / length
-        vector = self._checked(term)
-        if not vector.any():
-            raise InputError("A vector of zeros has no direction to compare.")
-        return unit(vector)
+        vector, length = self._measured(term)
+        return vector / length
 
     def _directions(self, words: Iterable[Word]) -> Floats:
-        return np.array([self._direction(word) for word in _at_least(1, words)])
+        vectors, norms = zip(*map(self._measured, _at_least(1, words)), strict=True)
+        return divided(np.array(vectors), np.array(norms, np.float32))
 
     def _checked(self, values: Any) -> Floats:
         vector = np.asarray(values, np.float64)

@@ -67,7 +67,7 @@ class NgramTable:
     def mean(self, ngrams: Sequence[bytes]) -> Floats:
         """The mean of the n-grams' rows: fastText's vector for an unseen word."""
         rows, stored = locate(self.buckets, self.rules.hash(ngrams))
-        return self.rows[rows[stored]].sum(axis=0) / np.float32(len(ngrams))
+        return np.add.reduce(self.rows[rows[stored]]) / len(ngrams)
 
     def sums(self, words: Sequence[bytes]) -> tuple[Floats, Floats]:
         """For each word, the sum of its n-gram rows, and its number of terms counting the word itself."""

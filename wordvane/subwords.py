@@ -1,7 +1,7 @@
 """Subwords: a word's character and jamo n-grams, and fastText's hash of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Literal
 
@@ -18,6 +18,7 @@ _VOWELS = "ㅏㅐㅑㅒㅓㅔㅕㅖㅗㅘㅙㅚㅛㅜㅝㅞㅟㅠㅡㅢㅣ"
 # A missing final is a middle dot. Park et al. use the Latin "e", which collides with real text.
 _FINALS = "·ㄱㄲㄳㄴㄵㄶㄷㄹㄺㄻㄼㄽㄾㄿㅀㅁㅂㅄㅅㅆㅇㅈㅊㅋㅌㅍㅎ"
 _CHARACTER = re.compile(rb"[^\x80-\xbf]")  # a UTF-8 lead byte; imported words may be invalid UTF-8
+_FNV_START = 2166136261
 # fastText XORs in each byte as a signed char. Every published model depends on that.
 _SIGN_EXTENDED = [byte if byte < 0x80 else byte | 0xFFFFFF00 for byte in range(256)]
 
@@ -33,12 +34,18 @@ def to_jamo(word: str) -> str:
     return word.translate(_jamo_table())
 
 
-def fasttext_hash(ngram: bytes) -> int:
-    """32-bit FNV-1a, as fastText computes it."""
-    value = 2166136261
-    for byte in ngram:
-        value = (value ^ _SIGN_EXTENDED[byte]) * 16777619 & 0xFFFFFFFF
-    return value
+def fasttext_hashes(ngrams: Iterable[bytes]) -> list[int]:
+    """32-bit FNV-1a, as fastText computes it. An n-gram usually extends the one before, and goes on from its hash."""
+    hashes, previous, value = [], b"", _FNV_START
+    for ngram in ngrams:
+        rest = ngram.removeprefix(previous)
+        if len(rest) == len(ngram):
+            value = _FNV_START
+        for byte in rest:
+            value = (value ^ _SIGN_EXTENDED[byte]) * 16777619 & 0xFFFFFFFF
+        hashes.append(value)
+        previous = ngram
+    return hashes
 
 
 def _ngrams(word: bytes, shortest: int, longest: int) -> list[bytes]:
@@ -70,4 +77,4 @@ class SubwordRules(BaseModel, frozen=True):
 
     def hash(self, ngrams: Sequence[bytes]) -> NDArray[np.uint32]:
         """The bucket of each n-gram."""
-        return np.fromiter(map(fasttext_hash, ngrams), np.uint32, len(ngrams)) % np.uint32(self.buckets)
+        return np.array(fasttext_hashes(ngrams), np.uint32) % np.uint32(self.buckets)

@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import sys
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -12,7 +12,6 @@ from typing import Annotated, Any
 from fastapi import Body, FastAPI, Query, Request, Response, Security
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
-from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -20,7 +19,7 @@ from starlette.exceptions import HTTPException
 from threadpoolctl import threadpool_limits
 
 from app.service import replies
-from app.service.dispatch import Dispatcher
+from app.service.dispatch import Dispatcher, Shortcut
 from app.service.errors import error_response
 from app.service.gate import Gate
 from app.service.operations import OPERATIONS, Operation
@@ -57,16 +56,16 @@ def create_app(settings: ServerSettings) -> FastAPI:
         version=version("wordvane"),
         lifespan=lifespan,
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # its spans would hold query strings
     )
-    builtin, app.router.routes = app.router.routes, []
     for operation in OPERATIONS:
-        _add_operation(app, operation, dispatcher)
+        _document(app, operation)
     _add_models(app, dispatcher.registry)
     _add_plumbing(app, telemetry)
-    app.router.routes += builtin
 
     app.add_exception_handler(WordvaneError, _expected_error)
     app.add_exception_handler(HTTPException, _routing_error)
+    app.add_middleware(Shortcut, dispatcher=dispatcher)
     app.add_middleware(Gate, key=settings.api_key, telemetry=telemetry)
     if settings.cors_origins:
         app.add_middleware(
@@ -75,21 +74,15 @@ def create_app(settings: ServerSettings) -> FastAPI:
     return app
 
 
-def _add_operation(app: FastAPI, operation: Operation, dispatcher: Dispatcher) -> None:
-    """FastAPI routes and documents the operation. Its general argument solving would halve the request rate."""
+def _document(app: FastAPI, operation: Operation) -> None:
+    """Add the route for OpenAPI's sake. The shortcut answers its requests before they get here."""
 
-    class Route(APIRoute):
-        def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-            async def handle(request: Request) -> Response:
-                return await dispatcher.respond(operation, request)
-
-            return handle
-
-    def signature(request: Any) -> None: ...
+    def signature(request: Any) -> None:
+        raise AssertionError(operation.path)
 
     signature.__annotations__["request"] = Annotated[operation.schema, Query() if operation.method == "GET" else Body()]
     name = operation.path.removeprefix("/v1/").replace("-", "_")
-    app.router.add_api_route(
+    app.add_api_route(
         operation.path,
         signature,
         methods=[operation.method],
@@ -100,7 +93,6 @@ def _add_operation(app: FastAPI, operation: Operation, dispatcher: Dispatcher) -
         responses=replies.ERRORS,
         dependencies=_DOCUMENTED_KEY,
         tags=["queries"],
-        route_class_override=Route,
     )
 
 

@@ -1,15 +1,16 @@
 """Answering an operation: on the event loop if it is sure to be quick, and otherwise in its lane."""
 
+from collections.abc import Awaitable
 from typing import Any
 
 from starlette.requests import Request as HttpRequest
-from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app import answers
 from app.service.errors import error_response
 from app.service.lanes import Lane, SearchLane
 from app.service.limits import check_limits, read_body
-from app.service.operations import Cost, Operation
+from app.service.operations import OPERATIONS, Cost, Operation
 from app.service.registry import Registry
 from app.service.settings import ServerSettings
 from wordvane import Model, NoVectorError, WordvaneError
@@ -33,19 +34,22 @@ class Dispatcher:
         for lane in self.lookups, self.searches, self.scans:
             lane.close()
 
-    async def respond(self, operation: Operation, http: HttpRequest) -> Response:
-        """The reply to a request, or its error."""
+    async def respond(self, operation: Operation, scope: Scope, receive: Receive, send: Send) -> None:
+        """Send the reply to a request, or its error."""
         try:
             if operation.method == "GET":
-                content = http.scope["query_string"]
+                content = scope["query_string"]
             else:
-                content = await read_body(http, self.settings.max_body_bytes)
+                content = await read_body(HttpRequest(scope, receive), self.settings.max_body_bytes)
             try:
-                return Response(await self._answer(operation, content), media_type="application/json")
+                body = await self._answer(operation, content)
             except NoVectorError as error:  # its message looks for near spellings, which takes a moment
-                return await self.lookups.run(error_response, error)
+                return await (await self.lookups.run(error_response, error))(scope, receive, send)
         except WordvaneError as error:
-            return error_response(error)
+            return await error_response(error)(scope, receive, send)
+        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        await send({"type": "http.response.body", "body": body})
 
     async def _answer(self, operation: Operation, content: bytes) -> bytes:
         if len(content) <= INLINE_BYTES and operation.cost is not Cost.SCAN:
@@ -67,3 +71,19 @@ class Dispatcher:
         model = self.registry.get(request.model)
         result = operation.function(model, request)
         return model, result if operation.cost is Cost.SEARCH else answers.to_json(result)
+
+
+class Shortcut:
+    """ASGI middleware that hands the queries straight to the dispatcher. FastAPI's routing costs more than a lookup."""
+
+    def __init__(self, app: ASGIApp, dispatcher: Dispatcher) -> None:
+        self.app = app
+        self.dispatcher = dispatcher
+        self.operations = {(operation.method, operation.path): operation for operation in OPERATIONS}
+
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
+        if operation := self.operations.get((scope.get("method", ""), path)):
+            scope["route"] = operation
+            return self.dispatcher.respond(operation, scope, receive, send)
+        return self.app(scope, receive, send)

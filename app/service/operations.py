@@ -56,7 +56,6 @@ class Operation:
             raise InputError("The query string is not percent-encoded UTF-8.") from None
 
 
-# Routes are matched in order, so the quickest come first.
 OPERATIONS = [
     Operation("GET", "/v1/vector", answers.vector, replies.Vector, Cost.LOOKUP),
     Operation("GET", "/v1/similarity", answers.similarity, replies.Similarity, Cost.LOOKUP),
