@@ -44,7 +44,9 @@ class PredictiveTask(Task):
             self._add_ngrams(Spellings.of(corpus.words, rules), earlier_buckets)
         self.first_output = words + len(self.buckets)
         self.weights = aligned_zeros(self.first_output + words, padded_width(settings.dim))
-        self.randomize(self.weights[: self.first_output], 1 / settings.dim)
+        # CBOW's mean shrinks the random start, and with it the first gradients, so it starts wider.
+        wide = settings.algorithm == "word2vec" and settings.architecture == "cbow"
+        self.randomize(self.weights[: self.first_output], (3 if wide else 1) / settings.dim)
 
         self.keep = keep_probabilities(corpus.counts, settings.sample)
         self.alias = alias_table(corpus.counts.astype(np.float64) ** settings.negative_power)

@@ -230,14 +230,19 @@ add_to = _writer(adding=True)  # one row after another, so a row that is listed 
 
 @intrinsic
 def prefetch(_: Any, rows: Any, column: Any) -> Any:
-    """Start fetching the cache line at a column of each row or one-dimensional array."""
+    """Start fetching the cache line at a column of each row or one-dimensional array.
+
+    A group's rows are few and about to be written, so they are claimed from other cores now. Single rows can
+    come by the hundred, which would flush the first-level cache, so they stop at the second.
+    """
+    writing, level = (1, 3) if isinstance(rows, types.UniTuple) else (0, 2)
 
     def body(builder: Any, rows: Any, column: Any) -> None:
         signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
         function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
         for pointer in rows if isinstance(rows, list) else [rows.data]:
             address = builder.bitcast(builder.gep(pointer, [column]), cgutils.voidptr_t)
-            builder.call(function, [address, _I32(0), _I32(2), _I32(1)])  # to read, into L2
+            builder.call(function, [address, _I32(writing), _I32(level), _I32(1)])
 
     return _emit(types.void, (rows, column), body)
 

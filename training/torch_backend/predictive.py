@@ -120,11 +120,11 @@ class PredictiveEngine(TorchEngine):
         )
         if cbow:  # as everywhere, each input row gets the error undivided
             gradient, curvature = band.mT @ gradient, band.mT @ curvature
-        by_word = [
+        gradient, curvature = (
             sum_by_row(which.flatten(), values.flatten(0, 1), len(distinct)).index_select(0, owners)
             for values in (gradient, curvature)
-        ]
-        self._descend(self.weights, rows, *by_word, self._spectrum(outputs, curvatures.sum(1)), rate)
+        )
+        self._descend(self.weights, rows, gradient, curvature, self._spectrum(outputs, curvatures.sum(1)), rate)
 
         hidden = hidden.view(*errors.shape[:2], -1)
         by_output = (errors.mT @ hidden).flatten(0, 1), (curvatures.mT @ _squares(hidden)).flatten(0, 1)
