@@ -9,8 +9,10 @@ import numpy as np
 from wordvane.arrays import Array, Floats, Ints
 from wordvane.embeddings import Embeddings
 from wordvane.manifest import IndexInfo
+from wordvane.scan import scan
 
 CALIBRATED_DEPTH = 13  # ten answers to an analogy, whose three words are left out
+FLAT_BATCH = 3  # Flat reads every vector once a query; for more queries than this, one matrix product is faster
 
 
 class Index:
@@ -34,6 +36,8 @@ class Index:
     def search(self, embeddings: Embeddings, targets: Floats, k: int) -> tuple[Ints, Floats]:
         """About the `k` best rows for each unit target, with their true cosines. Missing places hold -1."""
         if self.info.exact:
+            if len(targets) > FLAT_BATCH:
+                return scan(embeddings, targets, k)
             scores, rows = self.faiss.search(targets, k)
             return rows, scores
         growth = max(1.0, k / CALIBRATED_DEPTH)
@@ -54,7 +58,7 @@ def padded(vectors: Floats, dim: int) -> Floats:
 def _inner_products(embeddings: Embeddings, targets: Floats, rows: Ints) -> Floats:
     vectors = embeddings.vectors
     if vectors.scales is not None:
-        return np.array([vectors[own] @ target for own, target in zip(rows, targets, strict=True)])
+        return np.concatenate([vectors.products(target[None], own) for own, target in zip(rows, targets, strict=True)])
     products = np.empty(rows.shape, np.float32)  # FAISS reads the rows in place, where NumPy would copy them
     faiss.fvec_inner_products_by_idx(
         *map(faiss.swig_ptr, (products, targets, vectors.values, rows)), vectors.dim, *rows.shape

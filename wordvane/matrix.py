@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, Self
 
+import faiss
 import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints, divided, spans
@@ -26,6 +27,14 @@ class Matrix:
         if self.scales is None:
             return self.values[rows]
         return self.values[rows] * self.scales[rows][..., None]
+
+    def products(self, targets: Floats, rows: slice | Ints) -> Floats:
+        """Each target's inner product with each of these rows."""
+        values = self.values[rows]
+        if values.dtype == np.float16:  # NumPy widens these one at a time
+            values = faiss.ScalarQuantizer(self.dim, faiss.ScalarQuantizer.QT_fp16).decode(values.view(np.uint8))
+        products = targets @ values.astype(np.float32, copy=False).T
+        return products if self.scales is None else products * self.scales[rows]
 
     @property
     def dim(self) -> int:

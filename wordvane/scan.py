@@ -8,7 +8,8 @@ import numpy as np
 from wordvane.arrays import Floats, Ints, spans
 from wordvane.embeddings import Embeddings
 
-BLOCK_VALUES = 1 << 22  # bounds both a block of vectors and its block of scores
+BLOCK_SCORES = 1 << 20
+COPY_VALUES = 1 << 17  # rows that must be picked or decoded are scored while they are still in cache
 Scorer = Callable[[Floats], Floats]
 
 
@@ -22,11 +23,14 @@ def scan(
     """
     chosen, count = (among, len(among)) if isinstance(among, np.ndarray) else (None, among or len(embeddings.norms))
     best = faiss.ResultHeap(1 if score else len(targets), k, keep_max=True)
-    for span in spans(count, max(1, BLOCK_VALUES // max(targets.shape))):
+    copied = chosen is not None or embeddings.vectors.scales is not None
+    for span in spans(
+        count, max(1, min(BLOCK_SCORES // len(targets), COPY_VALUES // targets.shape[1] if copied else count))
+    ):
         rows = span if chosen is None else chosen[span]
         norms = embeddings.norms[rows]
         with np.errstate(invalid="ignore"):  # a zero row scores NaN, which never enters the heap
-            scores = targets @ embeddings.vectors[rows].T
+            scores = embeddings.vectors.products(targets, rows)
             scores /= norms
             if score:
                 scores = np.ascontiguousarray(score(scores), np.float32)
