@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -117,7 +118,7 @@ class Embeddings:
         if not word or not ngrams:
             raise self.not_found(word, "it is not in the vocabulary, and is too short to have an n-gram")
         vector = self.ngrams.mean(ngrams)
-        if coverage == 0 or not vector.any():
+        if coverage == 0 or not vector.dot(vector):
             raise self.not_found(word, "it is not in the vocabulary, and none of its n-grams occurred in training")
         return Entry(spelling, vector, None, coverage)
 
@@ -145,8 +146,8 @@ class Embeddings:
             trained = self.ngrams.trained(ngrams)
             if trained is None:  # an imported model answers as fastText does, for the word as spelt
                 return word, self.ngrams.rules.ngrams(word.encode()), None
-            spellings.append((form, ngrams, np.count_nonzero(trained) / max(1, len(ngrams))))
-        return max(spellings, key=lambda spelling: spelling[2])
+            spellings.append((form, ngrams, trained.tobytes().count(1) / max(1, len(ngrams))))
+        return max(spellings, key=itemgetter(2))
 
     def tokenize(self, text: str) -> list[str]:
         """The words of a text, found as they were in the corpus."""

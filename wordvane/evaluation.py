@@ -3,13 +3,14 @@
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby
+from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from wordvane.arrays import Array, Floats, Ints, PathLike, spans, unit
+from wordvane.arrays import Array, Floats, PathLike, spans, unit
 from wordvane.embeddings import Embeddings
 from wordvane.errors import InputError, NoVectorError
 from wordvane.model import Model
@@ -17,8 +18,8 @@ from wordvane.search import COSMUL_EPSILON
 from wordvane.testsets import Analogies, Pairs, read_test_set
 
 DEFAULT_MOST_FREQUENT = 300_000
-BLOCK_ROWS = 1 << 15  # candidates scored at a time: one row of scores stays in cache
-BLOCK_QUESTIONS = 512
+BLOCK_ROWS = 1 << 14  # candidates scored at a time: one row of scores stays in cache
+BLOCK_QUESTIONS = 2048
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ def evaluate(
     if most_frequent < 1:
         raise InputError(f"most_frequent must be at least 1, not {most_frequent}.", param="most_frequent")
     test_set = read_test_set(Path(path), encoding)
-    lexicon = _Lexicon(model.embeddings, most_frequent, unseen, case_sensitive)
+    items = test_set.words if isinstance(test_set, Pairs) else chain(*test_set.sections.values())
+    lexicon = _Lexicon(model.embeddings, set(chain.from_iterable(items)), most_frequent, unseen, case_sensitive)
     if isinstance(test_set, Pairs):
         return _score_pairs(Path(path).name, test_set, lexicon)
     return _score_analogies(Path(path).name, test_set, lexicon)
@@ -80,15 +82,20 @@ def evaluate(
 class _Lexicon:
     """The candidate words. Unless case matters, a word stands for its most frequent case variant."""
 
-    def __init__(self, embeddings: Embeddings, limit: int, unseen: bool, case_sensitive: bool) -> None:
+    def __init__(
+        self, embeddings: Embeddings, wanted: set[str], limit: int, unseen: bool, case_sensitive: bool
+    ) -> None:
         self.embeddings = embeddings
         self.unseen = unseen
         self.fold = str if case_sensitive else str.upper
-        self.variants: dict[str, list[int]] = {}
         words = embeddings.vocabulary.encoded(limit)
-        for row, word in enumerate(words):
-            self.variants.setdefault(self.fold(unicodedata.normalize("NFC", word.decode())), []).append(row)
         self.size = len(words)
+        self.variants: dict[str, list[int]] = {self.fold(word): [] for word in wanted}
+        for row, word in enumerate(
+            map(self.fold, map(partial(unicodedata.normalize, "NFC"), map(bytes.decode, words)))
+        ):
+            if word in self.variants:
+                self.variants[word].append(row)
         self._directions: dict[str, Floats | None] = {}
 
     def rows(self, word: str) -> list[int]:
@@ -139,42 +146,55 @@ def _score_analogies(name: str, analogies: Analogies, lexicon: _Lexicon) -> Anal
         )
         correct = np.zeros((len(asked), 2), bool)
         for span in spans(len(asked), BLOCK_QUESTIONS):
-            answers = _solve(asked[span], lexicon, candidates).tolist()
-            correct[span] = [
-                [row in lexicon.rows(q[3]) for row in rows] for q, rows in zip(asked[span], answers, strict=True)
-            ]
+            correct[span] = _solve(asked[span], lexicon, candidates)
         sections.append(score(title, len(questions), correct))
         marks.append(correct)
     pooled = score(name, sum(section.total for section in sections), np.concatenate(marks))
     return AnalogyReport(**vars(pooled), sections=sections)
 
 
-def _solve(questions: list[list[str]], lexicon: _Lexicon, candidates: Floats) -> Ints:
-    """Each question's best row by 3CosAdd and by 3CosMul.
+def _answer_scores(questions: list[list[str]], lexicon: _Lexicon, candidates: Floats) -> Floats:
+    """Each answer's score by both methods: its best case variant's, or -inf if it is a word of the question."""
+    owners, rows = np.array([(n, row) for n, question in enumerate(questions) for row in lexicon.rows(question[3])]).T
+    directions = np.array([[lexicon.direction(word) for word in question[:3]] for question in questions])
+    a, b, c = np.einsum("ntd,nd->tn", directions[owners], candidates[rows]) / 2 + 0.5
+    scores = np.full((len(questions), 2), -np.inf, np.float32)
+    np.maximum.at(scores, owners, np.stack([b - a + c, b / (a + COSMUL_EPSILON) * c], axis=1))
+    scores[[lexicon.rows(question[3]) in map(lexicon.rows, question[:3]) for question in questions]] = -np.inf
+    return scores
 
-    Test sets reuse a few words many times, so each word's cosines are computed once. Both methods then
-    cost one elementwise operation a question, on what its pair (a, b) shares with its neighbours.
+
+def _solve(questions: list[list[str]], lexicon: _Lexicon, candidates: Floats) -> Array:
+    """Whether each question's best candidate is its answer, by 3CosAdd and by 3CosMul.
+
+    Test sets reuse a few words many times, so each word's cosines are computed once. Both methods then cost one
+    elementwise operation a question, on what its pair (a, b) shares with its neighbours. The answers are scored
+    first, so that a question can be dropped as soon as another word beats its answer.
     """
     places = {word: place for place, word in enumerate({word for question in questions for word in question[:3]})}
-    directions = np.array([lexicon.direction(word) for word in places])
-    best_rows = np.full((len(questions), 2), -1)
-    best_scores = np.full((len(questions), 2), -np.inf)
+    halves = np.array([lexicon.direction(word) for word in places]) / 2
+    bars = _answer_scores(questions, lexicon, candidates)
+    standing = np.isfinite(bars).tolist()
+
     for span in spans(len(candidates), BLOCK_ROWS):
-        shifted = (directions / 2) @ candidates[span].T
+        shifted = halves @ candidates[span].T
         shifted += 0.5
-        shifted[:, lexicon.embeddings.norms[span] == 0] = 0
-        own = {w: [row - span.start for row in lexicon.rows(w) if span.start <= row < span.stop] for w in places}
-        scores = np.empty_like(shifted[0])
-        for (a, b), group in groupby(enumerate(questions), key=lambda item: item[1][:2]):
-            difference = shifted[places[b]] - shifted[places[a]]
-            difference[lexicon.embeddings.norms[span] == 0] = -np.inf
-            ratio = shifted[places[b]] / (shifted[places[a]] + COSMUL_EPSILON)
-            for number, (_, _, c, _) in group:
-                for method, (combine, pair) in enumerate([(np.add, difference), (np.multiply, ratio)]):
-                    combine(pair, shifted[places[c]], out=scores)
-                    for column in own[a] + own[b] + own[c]:
-                        scores[column] = -np.inf
-                    column = int(scores.argmax())
-                    if scores[column] > best_scores[number, method]:
-                        best_scores[number, method], best_rows[number, method] = (scores[column], span.start + column)
-    return best_rows
+        zero_rows, scores = np.flatnonzero(lexicon.embeddings.norms[span] == 0), np.empty_like(shifted[0])
+        own = {
+            w: [row - span.start for row in lexicon.rows(w) if span.start <= row < span.stop]
+            for w in set(chain(*questions))
+        }
+        open_questions = (item for item in zip(questions, standing, bars.tolist(), strict=True) if any(item[1]))
+        for (a, b), group in groupby(open_questions, key=lambda item: item[0][:2]):
+            first, second = shifted[places[a]], shifted[places[b]]
+            pairs = (np.add, second - first), (np.multiply, second / (first + COSMUL_EPSILON))
+            for _, pair in pairs:
+                pair[zero_rows] = pair[own[a] + own[b]] = -np.inf
+            for (_, _, c, d), unbeaten, bar in group:
+                for method, (combine, pair) in enumerate(pairs):
+                    if unbeaten[method]:
+                        combine(pair, shifted[places[c]], out=scores)
+                        for column in own[c] + own[d]:
+                            scores[column] = -np.inf
+                        unbeaten[method] = bool(scores[scores.argmax()] <= bar[method])
+    return np.array(standing)

@@ -12,7 +12,7 @@ from wordvane.manifest import IndexInfo
 from wordvane.scan import scan
 
 CALIBRATED_DEPTH = 13  # ten answers to an analogy, whose three words are left out
-FLAT_BATCH = 3  # Flat reads every vector once a query; for more queries than this, one matrix product is faster
+FLAT_BATCH = 3  # Flat takes a pass on one core for each query. With more queries or cores, BLAS is faster.
 
 
 class Index:
@@ -36,7 +36,7 @@ class Index:
     def search(self, embeddings: Embeddings, targets: Floats, k: int) -> tuple[Ints, Floats]:
         """About the `k` best rows for each unit target, with their true cosines. Missing places hold -1."""
         if self.info.exact:
-            if len(targets) > FLAT_BATCH:
+            if len(targets) > FLAT_BATCH or faiss.omp_get_max_threads() > 1:
                 return scan(embeddings, targets, k)
             scores, rows = self.faiss.search(targets, k)
             return rows, scores

@@ -33,7 +33,9 @@ class Matrix:
         values = self.values[rows]
         if values.dtype == np.float16:  # NumPy widens these one at a time
             values = faiss.ScalarQuantizer(self.dim, faiss.ScalarQuantizer.QT_fp16).decode(values.view(np.uint8))
-        products = targets @ values.astype(np.float32, copy=False).T
+        values = values.astype(np.float32, copy=False)
+        # A matrix product first repacks the rows, which for a few targets costs more than reading them again.
+        products = targets @ values.T if len(targets) > 3 else np.array([values @ target for target in targets])
         return products if self.scales is None else products * self.scales[rows]
 
     @property

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple, Self
 
@@ -13,6 +14,8 @@ from xxhash import xxh3_64_intdigest
 from wordvane.arrays import Array, Arrays, Floats, Ints, locate, offsets, prefixed, section
 from wordvane.matrix import Matrix
 from wordvane.subwords import SubwordRules
+
+MAX_TABLE_BUCKETS = 1 << 22  # up to here, 16 MB in each process spares every n-gram a binary search
 
 
 def fingerprint(ngrams: Sequence[bytes]) -> NDArray[np.uint64]:
@@ -66,8 +69,21 @@ class NgramTable:
 
     def mean(self, ngrams: Sequence[bytes]) -> Floats:
         """The mean of the n-grams' rows: fastText's vector for an unseen word."""
-        rows, stored = locate(self.buckets, self.rules.hash(ngrams))
-        return np.add.reduce(self.rows[rows[stored]]) / len(ngrams)
+        rows = self._rows_of(self.rules.hash(ngrams))
+        return ((rows >= 0) / np.float32(len(ngrams))).dot(self.rows[rows])
+
+    def _rows_of(self, buckets: NDArray[np.uint32]) -> Ints:
+        """Each bucket's row, or -1."""
+        if self.rules.buckets <= MAX_TABLE_BUCKETS:
+            return self._table.take(buckets)
+        rows, stored = locate(self.buckets, buckets)
+        return np.where(stored, rows, -1)
+
+    @cached_property
+    def _table(self) -> Ints:
+        table = np.full(self.rules.buckets, -1, np.int32)
+        table[self.buckets] = np.arange(len(self.buckets), dtype=np.int32)
+        return table
 
     def sums(self, words: Sequence[bytes]) -> tuple[Floats, Floats]:
         """For each word, the sum of its n-gram rows, and its number of terms counting the word itself."""

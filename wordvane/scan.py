@@ -1,6 +1,7 @@
 """Exact search: score every candidate against the model's own vectors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import faiss
 import numpy as np
@@ -13,6 +14,18 @@ COPY_VALUES = 1 << 17  # rows that must be picked or decoded are scored while th
 Scorer = Callable[[Floats], Floats]
 
 
+@contextmanager
+def _without_openmp() -> Iterator[None]:
+    """BLAS's threads do the scoring. A team of FAISS's would spin between blocks, and fight them for the cores."""
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(threads)
+
+
+@_without_openmp()
 def scan(
     embeddings: Embeddings, targets: Floats, k: int, among: int | Ints | None = None, score: Scorer | None = None
 ) -> tuple[Ints, Floats]:
@@ -35,7 +48,6 @@ def scan(
             if score:
                 scores = np.ascontiguousarray(score(scores), np.float32)
         best.heaps.addn(len(norms), faiss.swig_ptr(scores), span.start)
-    best.finalize()
-    if chosen is None:
-        return best.I, best.D
-    return np.append(chosen, -1)[best.I], best.D
+    order = np.argsort(-best.D, axis=1, kind="stable")
+    found, scores = np.take_along_axis(best.I, order, 1), np.take_along_axis(best.D, order, 1)
+    return found if chosen is None else np.append(chosen, -1)[found], scores

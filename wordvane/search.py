@@ -72,9 +72,11 @@ class Query:
     def cosmul(self, cosines: Floats) -> Floats:
         """Levy and Goldberg's 3CosMul, with gensim's shift and epsilon."""
         assert self.exponents is not None
-        terms = np.clip((1 + cosines) / 2, 0, 1) ** np.abs(self.exponents)[:, None]
-        positive = self.exponents > 0
-        return terms[positive].prod(axis=0) / (terms[~positive].prod(axis=0) + COSMUL_EPSILON)
+        above, below = np.ones((2, cosines.shape[1]), np.float32)
+        for row, exponent in zip(cosines, self.exponents.tolist(), strict=True):
+            side = above if exponent > 0 else below
+            side *= (np.clip(row, -1, 1) * 0.5 + 0.5) ** abs(exponent)
+        return above / (below + COSMUL_EPSILON)
 
 
 def run_queries(embeddings: Embeddings, index: Index, queries: Sequence[Query]) -> list[Neighbors]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -48,12 +48,22 @@ def fasttext_hashes(ngrams: Iterable[bytes]) -> list[int]:
     return hashes
 
 
+def _slices(cuts: Sequence[int], shortest: int, longest: int) -> list[slice]:
+    return [slice(start, end) for at, start in enumerate(cuts) for end in cuts[at + shortest : at + longest + 1]]
+
+
+@lru_cache(256)
+def _ascii_slices(length: int, shortest: int, longest: int) -> list[slice]:
+    return _slices(range(length + 1), shortest, longest)
+
+
 def _ngrams(word: bytes, shortest: int, longest: int) -> list[bytes]:
     wrapped = b"<" + word + b">"
-    cuts: Sequence[int] = range(len(wrapped) + 1)
-    if not word.isascii():
-        cuts = [*(match.start() for match in _CHARACTER.finditer(wrapped)), len(wrapped)]
-    ngrams = [wrapped[start:end] for at, start in enumerate(cuts) for end in cuts[at + shortest : at + longest + 1]]
+    if word.isascii():
+        slices = _ascii_slices(len(wrapped), shortest, longest)
+    else:
+        slices = _slices([*(match.start() for match in _CHARACTER.finditer(wrapped)), len(wrapped)], shortest, longest)
+    ngrams = [wrapped[part] for part in slices]
     return ngrams[1:-1] if shortest == 1 else ngrams  # the lone "<" and ">" say nothing
 
 

@@ -4,6 +4,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from statistics import multimode
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from wordvane.errors import InputError
 from wordvane.textfiles import open_text
 
+SAMPLE_ROWS = 300
 Row = tuple[int, list[str]]  # line number, cells
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _VALUE = re.compile(r"[-+#.\d]|(nan|n/?a|inf|null)$", re.IGNORECASE)  # a score, or what stands for a lost one
@@ -34,10 +36,13 @@ def read_test_set(path: Path, encoding: str = "utf-8") -> Analogies | Pairs:
     """Recognise and read a test set. Titles and a header may come first; any later odd row is an error."""
     with open_text(path, encoding) as file:
         lines = unicodedata.normalize("NFC", file.read()).split("\n")
-    readings = [list(_rows(lines, delimiter)) for delimiter in ("\t", ";", ",", "|", " ")]
-    tables = [[cells for _, cells in rows if len(cells) >= 3 and cells[0][0] != ":"] for rows in readings]
+    samples = {delimiter: islice(_rows(lines, delimiter), SAMPLE_ROWS) for delimiter in "\t;,| "}
+    tables = {
+        key: [cells for _, cells in rows if len(cells) >= 3 and cells[0][0] != ":"] for key, rows in samples.items()
+    }
     # A title with spaces must not outvote the real delimiter, so the first that splits enough rows wins.
-    rows, table = next(pair for pair in zip(readings, tables, strict=True) if 2 * len(pair[1]) >= max(map(len, tables)))
+    delimiter = next(key for key, table in tables.items() if 2 * len(table) >= max(map(len, tables.values())))
+    rows, table = list(_rows(lines, delimiter)), tables[delimiter]
     width = max(multimode(map(len, table)), default=0)
     counts = [sum(bool(_NUMBER.fullmatch(cells[at])) for cells in table if at < len(cells)) for at in range(width)]
     numeric = [at for at, count in enumerate(counts) if 2 * count >= len(table)]
@@ -58,10 +63,12 @@ def _rows(lines: list[str], delimiter: str) -> Iterator[Row]:
                 if '"' in line
                 else line.split(delimiter)
             )
-        cells = [cell.strip() for cell in cells]
-        filled = [place for place, cell in enumerate(cells) if cell]
-        if filled and not cells[filled[0]].startswith("#"):
-            yield number, cells[filled[0] : filled[-1] + 1]
+        cells = list(map(str.strip, cells))
+        if not all(cells):
+            filled = [place for place, cell in enumerate(cells) if cell]
+            cells = cells[filled[0] : filled[-1] + 1] if filled else []
+        if cells and not cells[0].startswith("#"):
+            yield number, cells
 
 
 def _pairs(path: Path, rows: list[Row], words: list[int], numeric: list[int]) -> Pairs:
