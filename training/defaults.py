@@ -24,7 +24,7 @@ _BY_MODEL: dict[tuple[str, str | None], dict[str, Any]] = {
 }
 # With particles attached, Korean has many rare words. They gain from wide windows and from few, flat negatives.
 _KOREAN_SKIPGRAM = {
-    "epochs": 5,
+    "epochs": 8,
     "window": 20,
     "learning_rate": 0.04,
     "sample": 4e-5,
@@ -42,4 +42,6 @@ def choose_defaults(algorithm: str, architecture: str, loss: str, tokens: int, m
     if loss == "hierarchical":
         defaults["learning_rate"] = 0.025  # every example steps the nodes near the root
     epochs = round(defaults["epochs"] * (REFERENCE_TOKENS / tokens) ** 0.5)
-    return defaults | {"epochs": min(MAX_EPOCHS, max(10 if algorithm == "glove" else 3, epochs))}
+    # On a small corpus, more epochs only move FastText's meaning from the shared n-grams into each word's own row.
+    most = defaults["epochs"] if algorithm == "fasttext" else MAX_EPOCHS
+    return defaults | {"epochs": min(most, max(10 if algorithm == "glove" else 3, epochs))}
