@@ -15,9 +15,11 @@ from training.team import Team
 from wordvane.arrays import Array, Floats, Ints, offsets
 
 ROUND_STEPS = 64  # for each thread, between progress reports
-THREAD_MERGES, RANK_MERGES = 16, 3  # in an epoch, for each replica after the first; between ranks they cost more
+THREAD_MERGES, RANK_MERGES = 8, 3  # in an epoch, for each replica after the first; between ranks they cost more
 MAX_MERGES = 64
 MAX_STEPS_APART = 256  # for each thread, however large the corpus
+# See `apply_changes`. At 1, Word2Vec's rows fall behind; FastText's are shared, so their overshoots would add up.
+REACH = {"word2vec": 1.6, "fasttext": 1.0}
 REUSE = {"word2vec": 8, "fasttext": 2}  # uses of each drawn negative: the most that cost no quality
 
 

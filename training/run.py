@@ -8,7 +8,7 @@ from typing import Any
 from training.checkpoint import Checkpoint, Position, identify
 from training.cluster import Cluster, join_cluster
 from training.corpus import Corpus, read_corpus
-from training.cpu_engines import GloveEngine, PredictiveEngine
+from training.cpu_engines import REACH, GloveEngine, PredictiveEngine
 from training.glove import GloveTask
 from training.loop import run_epochs
 from training.predictive import PredictiveTask
@@ -175,7 +175,9 @@ def _make_engine(task: Task, pool: Executor, cluster: Cluster) -> Engine:
     if isinstance(task, GloveTask):
         return GloveEngine(task, Team(task.weights, pool, settings.threads, cluster, isolated=False))
     assert isinstance(task, PredictiveTask)
-    return PredictiveEngine(task, Team(task.weights, pool, settings.threads, cluster, isolated=settings.deterministic))
+    return PredictiveEngine(
+        task, Team(task.weights, pool, settings.threads, cluster, settings.deterministic, REACH[settings.algorithm])
+    )
 
 
 def _publish(task: Task, position: Position, earlier: Update | None, output: Path, overwrite: bool) -> Model:

@@ -23,11 +23,14 @@ class Team:
     each thread has, which takes every race out of training. `merge` brings the replicas together.
     """
 
-    def __init__(self, weights: Floats, pool: Executor, threads: int, cluster: Cluster, isolated: bool) -> None:
+    def __init__(
+        self, weights: Floats, pool: Executor, threads: int, cluster: Cluster, isolated: bool, reach: float = 1.0
+    ) -> None:
         self.weights = weights
         self.pool = pool
         self.threads = threads
         self.cluster = cluster
+        self.reach = reach
         self.isolated = isolated and threads > 1
         self.merges = self.isolated or cluster.size > 1
         self.replicas = aligned_zeros(threads if self.isolated else 1, *weights.shape) if self.merges else weights[None]
@@ -76,5 +79,7 @@ class Team:
             for replica in self.replicas:
                 add_changes(as_rows(base), as_rows(replica[span]), rows, changes, energies)
             self.cluster.sum(message)
-            apply_changes(as_rows(self.weights), as_rows(self.replicas), span.start, rows, changes, energies)
+            apply_changes(
+                as_rows(self.weights), as_rows(self.replicas), span.start, rows, changes, energies, self.reach
+            )
         return Tally()

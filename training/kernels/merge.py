@@ -6,8 +6,6 @@ from training.kernels import kernel
 from training.kernels.simd import read, total, write
 from wordvane.arrays import Array, Floats, Ints
 
-REACH = np.float32(1.6)  # at 1, rows that were still learning fall behind; from 2, overshoots would grow
-
 
 @kernel
 def mark_changed(base: Floats, replica: Floats, changed: Array) -> None:
@@ -29,15 +27,17 @@ def add_changes(base: Array, replica: Array, rows: Ints, changes: Array, energie
 
 
 @kernel
-def apply_changes(base: Array, replicas: Array, first: int, rows: Ints, changes: Array, energies: Floats) -> None:
-    """Add each row's summed change, scaled by min(1, REACH · Σ|d|² / |Σd|²), and copy the row to the replicas.
+def apply_changes(
+    base: Array, replicas: Array, first: int, rows: Ints, changes: Array, energies: Floats, reach: float
+) -> None:
+    """Add each row's summed change, scaled by min(1, reach · Σ|d|² / |Σd|²), and copy the row to the replicas.
 
     Unrelated changes d are about orthogonal, so they are summed, and a rare row keeps all it learned.
-    Replicas that made the same move make it REACH times, however many they are, so a frequent row settles.
+    Replicas that made the same move make it `reach` times, however many they are, so a frequent row settles.
     """
     for at in range(len(rows)):
         index, change = first + rows[at], read(changes, at)
-        squares, allowed = total(change * change), REACH * energies[at]
+        squares, allowed = total(change * change), np.float32(reach) * energies[at]
         merged = read(base, index) + change * (allowed / squares if squares > allowed else np.float32(1))
         write(base, index, merged)
         for replica in range(len(replicas)):
