@@ -81,8 +81,8 @@ def _shrink_ngrams(embeddings: Embeddings, precision: Precision, limit: int | No
     kept, fingerprints = np.arange(len(table.rows)), table.fingerprints
     if limit is not None and limit < len(kept):
         spellings = Spellings.of(embeddings.vocabulary.encoded(), table.rules)
-        rows, stored = locate(table.buckets, spellings.buckets)
-        uses = np.bincount(rows[spellings.ngrams[stored[spellings.ngrams]]], minlength=len(kept))
+        rows = table.rows_of(spellings.buckets)[spellings.ngrams]
+        uses = np.bincount(rows[rows >= 0], minlength=len(kept))
         norms = np.concatenate([lengths(table.rows[span]) for span in table.rows.spans()])
         kept = np.sort(np.argsort(-uses * norms**2, kind="stable")[:limit])
         if fingerprints is not None:

@@ -69,10 +69,10 @@ class NgramTable:
 
     def mean(self, ngrams: Sequence[bytes]) -> Floats:
         """The mean of the n-grams' rows: fastText's vector for an unseen word."""
-        rows = self._rows_of(self.rules.hash(ngrams))
+        rows = self.rows_of(self.rules.hash(ngrams))
         return ((rows >= 0) / np.float32(len(ngrams))).dot(self.rows[rows])
 
-    def _rows_of(self, buckets: NDArray[np.uint32]) -> Ints:
+    def rows_of(self, buckets: NDArray[np.uint32]) -> Ints:
         """Each bucket's row, or -1."""
         if self.rules.buckets <= MAX_TABLE_BUCKETS:
             return self._table.take(buckets)
@@ -88,7 +88,8 @@ class NgramTable:
     def sums(self, words: Sequence[bytes]) -> tuple[Floats, Floats]:
         """For each word, the sum of its n-gram rows, and its number of terms counting the word itself."""
         spellings = Spellings.of(words, self.rules)
-        rows, stored = locate(self.buckets, spellings.buckets)
+        rows = self.rows_of(spellings.buckets)
+        stored = rows >= 0
         sizes = np.diff(spellings.starts)
         sums = np.zeros((len(words), self.rows.dim), np.float32)
         for place in range(sizes.max(initial=0)):
