@@ -7,11 +7,11 @@ from typing import Any
 import orjson
 from pybase64 import b64encode_as_string
 
-from app import requests
 from wordvane import InputError, Model, NoVectorError, WordvaneError
+from wordvane.app import requests
 from wordvane.arrays import Floats
-from wordvane.embeddings import Entry
-from wordvane.search import Neighbors, Query
+from wordvane.search.query import Neighbors, Query
+from wordvane.vectors.embeddings import Entry
 
 Reply = dict[str, Any]
 _SEARCH_OPTIONS = [name for name in requests.SearchOptions.model_fields if name != "model"]

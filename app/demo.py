@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from wordvane.extras import require
-from wordvane.folder import CHECKPOINT, MANIFEST
+from wordvane.storage.folder import CHECKPOINT, MANIFEST
 from wordvane.textfiles import bare_name
 
 EPOCHS = 20
@@ -29,7 +29,7 @@ def prepare(folder: Path, corpus: Path | None) -> Path:
 
 
 def _train(path: Path, corpus: Path | None) -> None:
-    import training
+    from wordvane import training
 
     resume = (path / CHECKPOINT).exists()
     if corpus:

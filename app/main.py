@@ -1,6 +1,6 @@
-"""The service as an ASGI application, configured by WORDVANE_* variables: `uvicorn app.main:app`."""
+"""The service as an ASGI application, configured by WORDVANE_* variables: `uvicorn wordvane.app.main:app`."""
 
-from app.service.application import create_app
-from app.service.settings import ServerSettings
+from wordvane.app.service.application import create_app
+from wordvane.app.service.settings import ServerSettings
 
 app = create_app(ServerSettings.parse())

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from wordvane.search import Method
+from wordvane.search.query import Method
 
 
 class Request(BaseModel):

@@ -13,10 +13,10 @@ from gensim.models.phrases import Phrases
 from gensim.models.word2vec import LineSentence
 from gensim.test.utils import datapath
 
-import training
 import wordvane
 from benchmarks.measure import WORDVANE, hardware, print_header, print_row, run, timed
-from training.corpus import read_corpus
+from wordvane import training
+from wordvane.training.corpus.encoding import read_corpus
 
 REPEAT_SECONDS = 0.3
 FILE_WORDS = 100_000

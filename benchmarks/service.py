@@ -25,8 +25,8 @@ import psutil
 
 import wordvane
 from benchmarks.measure import ROOT, WORDVANE, hardware, print_header, print_row, timed
-from wordvane.calibration import misspellings
 from wordvane.formats import binary
+from wordvane.search.calibration import misspellings
 
 DRAWN, BATCH, RECALL_QUERIES = 40_000, 1000, 1000
 SERVER_CORE, CLIENT_CORE = sorted(os.sched_getaffinity(0))[:2]

@@ -6,8 +6,8 @@ import pytest
 from gensim.test.utils import datapath
 
 import wordvane
-from app.cli import COMMANDS, main
 from tests.helpers import serving
+from wordvane.app.cli import COMMANDS, main
 
 
 @pytest.fixture

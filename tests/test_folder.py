@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 from gensim.test.utils import datapath
 
-import training
 import wordvane
-from wordvane import ModelError
+from wordvane import ModelError, training
 from wordvane.cpu import available_cpus
-from wordvane.store import open_whole
+from wordvane.storage.store import open_whole
 
 RELEASED = sorted((Path(__file__).parent / "released").glob("*/*/answers.json"))
 

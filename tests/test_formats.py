@@ -15,10 +15,9 @@ from gensim.models.fasttext import load_facebook_vectors
 from gensim.test.utils import datapath
 from xopen import xopen
 
-import training
 import wordvane
 from tests.helpers import TINY, korean_lines, write_lines
-from wordvane import InputError, NoVectorError
+from wordvane import InputError, NoVectorError, training
 
 CLEAN = b"3 2\nThe 0.5 -1\ncat 2.5e-1 3\ndog 4 5\n"
 WORDS, VECTORS = ["The", "cat", "dog"], [[0.5, -1], [0.25, 3], [4, 5]]

@@ -11,12 +11,12 @@ import wordvane
 from tests.helpers import clustered
 from wordvane import InputError, NoVectorError
 from wordvane.arrays import unit
-from wordvane.embeddings import Embeddings
-from wordvane.manifest import Description
-from wordvane.matrix import Matrix
-from wordvane.store import save
-from wordvane.text import TextRules
-from wordvane.vocabulary import Vocabulary
+from wordvane.storage.manifest import Description
+from wordvane.storage.store import save
+from wordvane.text.rules import TextRules
+from wordvane.vectors.embeddings import Embeddings
+from wordvane.vectors.matrix import Matrix
+from wordvane.vectors.vocabulary import Vocabulary
 
 
 def same(ours, theirs):
@@ -140,7 +140,7 @@ def test_vocabulary_pages_and_prefixes(english):
 
 
 def test_approximate_index_meets_its_recall(tmp_path, monkeypatch):
-    monkeypatch.setattr("wordvane.calibration.EXACT_VALUES", 1000)
+    monkeypatch.setattr("wordvane.search.calibration.EXACT_VALUES", 1000)
     vectors = clustered(30_000, 45)
     vectors[7] = 0
     words = [f"w{row}" for row in range(len(vectors))]

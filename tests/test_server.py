@@ -16,9 +16,9 @@ from gensim.test.utils import datapath
 from prometheus_client.parser import text_string_to_metric_families
 
 import wordvane
-from app.service.application import create_app
-from app.service.settings import ServerSettings
 from tests.helpers import ENVIRONMENT, command, running, serving, wait_for, write_lines
+from wordvane.app.service.application import create_app
+from wordvane.app.service.settings import ServerSettings
 
 
 def events(log):
@@ -88,7 +88,7 @@ def test_a_new_model_is_picked_up_and_a_damaged_one_is_not(tmp_path):
 def test_slow_queries_hold_up_nothing_else_and_overflow_as_429(plain, monkeypatch):
     release, real = threading.Event(), wordvane.Model.run
     monkeypatch.setattr(wordvane.Model, "run", lambda *arguments: release.wait(60) and real(*arguments))
-    monkeypatch.setattr("app.service.application.threadpool_limits", lambda _: None)
+    monkeypatch.setattr("wordvane.app.service.application.threadpool_limits", lambda _: None)
     app = create_app(ServerSettings(models=[plain.path], max_in_flight=2, access_log=False))
     with TestClient(app) as client, ThreadPoolExecutor(3) as pool:
         slow = [pool.submit(client.get, "/v1/neighbors?word=w1&method=3cosmul") for _ in range(3)]
@@ -149,7 +149,7 @@ def test_serves_a_vector_file_from_a_folder_with_its_own_app(tmp_path):
 
 def test_runs_under_plain_uvicorn(plain, tmp_path):
     with running(
-        ["uvicorn", "app.main:app", "--port", 0], tmp_path / "log", env={"WORDVANE_MODELS": str(plain.path)}
+        ["uvicorn", "wordvane.app.main:app", "--port", 0], tmp_path / "log", env={"WORDVANE_MODELS": str(plain.path)}
     ) as _:
         url = wait_for(lambda: re.search(r"http://127\.0\.0\.1:\d+", (tmp_path / "log").read_text()))[0]
         assert httpx.get(f"{url}/v1/vector?word=Paris", trust_env=False).json()["word"] == "Paris"
@@ -157,7 +157,8 @@ def test_runs_under_plain_uvicorn(plain, tmp_path):
 
 
 def test_serving_imports_neither_numba_nor_torch(english):
-    code = "import sys, app.cli.serving, app.main; print({'numba', 'torch', 'training'} & set(sys.modules))"
+    code = "import sys, wordvane.app.cli.serving, wordvane.app.main\n"
+    code += "print({'numba', 'torch', 'wordvane.training'} & set(sys.modules))"
     env = ENVIRONMENT | {"WORDVANE_MODELS": str(english.path)}
     assert subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True).stdout == "set()\n"
 

@@ -7,8 +7,8 @@ from gensim.models.fasttext import ft_ngram_hashes
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordvane.subwords import SubwordRules, fasttext_hashes, to_jamo
-from wordvane.text import TextRules
+from wordvane.text.rules import TextRules
+from wordvane.text.subwords import SubwordRules, fasttext_hashes, to_jamo
 
 
 @pytest.mark.parametrize(

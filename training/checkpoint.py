@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from training.corpus import Corpus
-from training.kernels.glove import EXTRAS
-from training.settings import OPERATIONAL, Resolved
-from training.task import Tally, Task
 from wordvane.errors import InputError, ModelError
-from wordvane.folder import CHECKPOINT, replacing
+from wordvane.storage.folder import CHECKPOINT, replacing
+from wordvane.training.algorithms.task import Tally, Task
+from wordvane.training.corpus.encoding import Corpus
+from wordvane.training.kernels.glove import EXTRAS
+from wordvane.training.settings import OPERATIONAL, Resolved
 
 VERSION = 1
 

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from training.checkpoint import Checkpoint, Position
-from training.cluster import Cluster
-from training.progress import Reporter
-from training.task import Engine, Tally, Task
-from training.update import Update
 from wordvane.errors import WordvaneError
+from wordvane.training.algorithms.task import Engine, Tally, Task
+from wordvane.training.backends.cluster import Cluster
+from wordvane.training.checkpoint import Checkpoint, Position
+from wordvane.training.progress import Reporter
+from wordvane.training.update import Update
 
 CHECKPOINT_COST_SHARE = 0.05  # checkpoints come less often than asked if they would take more of the time
 

@@ -5,29 +5,29 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from training.checkpoint import Checkpoint, Position, identify
-from training.cluster import Cluster, join_cluster
-from training.corpus import Corpus, read_corpus
-from training.cpu_engines import REACH, GloveEngine, PredictiveEngine
-from training.glove import GloveTask
-from training.loop import run_epochs
-from training.predictive import PredictiveTask
-from training.progress import Reporter
-from training.settings import Resolved, Settings
-from training.sources import CorpusSource
-from training.task import Engine, Task
-from training.team import Team
-from training.update import Update
 from wordvane.arrays import PathLike
-from wordvane.embeddings import Embeddings
 from wordvane.errors import InputError, WordvaneError
 from wordvane.extras import require
-from wordvane.folder import CHECKPOINT, check_destination, nearest_existing
-from wordvane.manifest import Description
-from wordvane.matrix import Matrix
 from wordvane.model import Model
-from wordvane.store import save
-from wordvane.vocabulary import Vocabulary
+from wordvane.storage.folder import CHECKPOINT, check_destination, nearest_existing
+from wordvane.storage.manifest import Description
+from wordvane.storage.store import save
+from wordvane.training.algorithms.glove import GloveTask
+from wordvane.training.algorithms.task import Engine, Task
+from wordvane.training.algorithms.word2vec import PredictiveTask
+from wordvane.training.backends.cluster import Cluster, join_cluster
+from wordvane.training.backends.numba.engines import REACH, GloveEngine, PredictiveEngine
+from wordvane.training.backends.numba.workers import Team
+from wordvane.training.checkpoint import Checkpoint, Position, identify
+from wordvane.training.corpus.encoding import Corpus, read_corpus
+from wordvane.training.corpus.sources import CorpusSource
+from wordvane.training.loop import run_epochs
+from wordvane.training.progress import Reporter
+from wordvane.training.settings import Resolved, Settings
+from wordvane.training.update import Update
+from wordvane.vectors.embeddings import Embeddings
+from wordvane.vectors.matrix import Matrix
+from wordvane.vectors.vocabulary import Vocabulary
 
 
 def train(
@@ -169,7 +169,7 @@ def _agree(cluster: Cluster, task: Task, checkpoint: Checkpoint, position: Posit
 def _make_engine(task: Task, pool: Executor, cluster: Cluster) -> Engine:
     settings = task.settings
     if settings.uses_torch:
-        from training.torch_backend import torch_engine
+        from wordvane.training.backends.torch import torch_engine
 
         return torch_engine(task)
     if isinstance(task, GloveTask):

@@ -5,11 +5,11 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from training.defaults import choose_defaults
-from wordvane.calibration import DEFAULT_RECALL
 from wordvane.cpu import available_cpus
 from wordvane.errors import InputError
-from wordvane.subwords import SubwordRules
+from wordvane.search.calibration import DEFAULT_RECALL
+from wordvane.text.subwords import SubwordRules
+from wordvane.training.defaults import choose_defaults
 
 _SUBWORDS = {"subwords", "min_n", "max_n", "buckets"}
 _SAMPLING = {"negative", "negative_power"}

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from training.task import Task
 from wordvane.arrays import spans
 from wordvane.errors import InputError
 from wordvane.formats.importing import read_vectors
-from wordvane.ngrams import NgramTable
-from wordvane.store import open_whole
+from wordvane.storage.store import open_whole
+from wordvane.training.algorithms.task import Task
+from wordvane.vectors.ngrams import NgramTable
 
 # The weights only make sense under these, so they cannot change.
 FIXED = ("algorithm", "dim", "subwords", "min_n", "max_n", "buckets")

@@ -2,10 +2,10 @@
 
 from wordvane.compression import compress
 from wordvane.errors import InputError, ModelError, NoVectorError, WordvaneError
-from wordvane.evaluation import evaluate
+from wordvane.evaluation.scoring import evaluate
 from wordvane.formats import export_vectors, import_vectors
 from wordvane.model import Model, load
-from wordvane.store import reindex
+from wordvane.storage.store import reindex
 
 __all__ = [
     "InputError",

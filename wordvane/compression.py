@@ -8,16 +8,16 @@ from typing import get_args
 import numpy as np
 
 from wordvane.arrays import Floats, PathLike, lengths, locate, unit
-from wordvane.calibration import DEFAULT_RECALL, misspellings
-from wordvane.embeddings import Embeddings
 from wordvane.errors import InputError, NoVectorError
-from wordvane.folder import check_destination
-from wordvane.matrix import Precision
 from wordvane.model import load
-from wordvane.ngrams import NgramTable, Spellings
-from wordvane.scan import scan
-from wordvane.store import save
-from wordvane.vocabulary import Vocabulary
+from wordvane.search.calibration import DEFAULT_RECALL, misspellings
+from wordvane.search.exact import scan
+from wordvane.storage.folder import check_destination
+from wordvane.storage.store import save
+from wordvane.vectors.embeddings import Embeddings
+from wordvane.vectors.matrix import Precision
+from wordvane.vectors.ngrams import NgramTable, Spellings
+from wordvane.vectors.vocabulary import Vocabulary
 
 SAMPLE = 500
 K = 10

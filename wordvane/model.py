@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 
 from wordvane.arrays import Array, Floats, PathLike, divided, lengths, unit
-from wordvane.embeddings import Embeddings, Entry, TextVector
 from wordvane.errors import InputError, NoVectorError
 from wordvane.extras import require
-from wordvane.folder import INDEX, open_folder
-from wordvane.index import Index
-from wordvane.manifest import Manifest
-from wordvane.search import Method, Neighbors, Options, Query, run_queries
+from wordvane.search.index import Index
+from wordvane.search.query import Method, Neighbors, Options, Query, run_queries
+from wordvane.storage.folder import INDEX, open_folder
+from wordvane.storage.manifest import Manifest
+from wordvane.vectors.embeddings import Embeddings, Entry, TextVector
 
 if TYPE_CHECKING:
-    from wordvane.evaluation import AnalogyReport, PairReport
+    from wordvane.evaluation.scoring import AnalogyReport, PairReport
 
 Word = str | Entry
 Term = Word | Array | Sequence[float]
@@ -207,7 +207,7 @@ class Model:
 
     def evaluate(self, path: PathLike, **options: Any) -> "AnalogyReport | PairReport":
         """Score the model on an analogy or word-pair file. See `wordvane.evaluate`."""
-        from wordvane.evaluation import evaluate
+        from wordvane.evaluation.scoring import evaluate
 
         return evaluate(self, path, **options)
 

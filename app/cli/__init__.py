@@ -49,7 +49,7 @@ def main(arguments: list[str] | None = None) -> None:
     for name, (module, summary) in COMMANDS.items():
         function = _root
         if arguments[:1] == [name]:
-            function = getattr(import_module(f"app.cli.{module}"), f"{name.replace('-', '_')}_command")
+            function = getattr(import_module(f"wordvane.app.cli.{module}"), f"{name.replace('-', '_')}_command")
         app.command(name, short_help=summary, help=f"{summary}\n\n{function.__doc__ or ''}")(function)
     try:
         app(arguments, prog_name="wordvane")

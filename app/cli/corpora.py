@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-import training
-from app.cli.options import Json, Output, Overwrite, options_from
-from app.cli.output import print_json, print_table, say
+from wordvane import training
+from wordvane.app.cli.options import Json, Output, Overwrite, options_from
+from wordvane.app.cli.output import print_json, print_table, say
 
 INTERRUPTED = 130
 

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import typer
 
 import wordvane
-from app import answers, requests
-from app.cli.options import Json, ModelPath, Output, Overwrite
-from app.cli.output import print_json, print_table, say, size
-from wordvane.calibration import DEFAULT_RECALL
-from wordvane.evaluation import DEFAULT_MOST_FREQUENT, AnalogyReport, PairReport
+from wordvane.app import answers, requests
+from wordvane.app.cli.options import Json, ModelPath, Output, Overwrite
+from wordvane.app.cli.output import print_json, print_table, say, size
+from wordvane.evaluation.scoring import DEFAULT_MOST_FREQUENT, AnalogyReport, PairReport
 from wordvane.formats import Format
-from wordvane.matrix import Precision
+from wordvane.search.calibration import DEFAULT_RECALL
+from wordvane.vectors.matrix import Precision
 
 Recall = Annotated[float, typer.Option(help="The recall@10 that a large model's index must reach; 1 for no index.")]
 

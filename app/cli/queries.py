@@ -8,12 +8,12 @@ import orjson
 import typer
 from pydantic import ValidationError
 
-from app import answers, requests
-from app.answers import Reply
-from app.cli.options import Json, ModelPath, options_from
-from app.cli.output import cell, print_json, print_table, say
 from wordvane import InputError, load
-from wordvane.search import Query
+from wordvane.app import answers, requests
+from wordvane.app.answers import Reply
+from wordvane.app.cli.options import Json, ModelPath, options_from
+from wordvane.app.cli.output import cell, print_json, print_table, say
+from wordvane.search.query import Query
 
 Words = Annotated[list[str], typer.Argument(metavar="WORD")]
 

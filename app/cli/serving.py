@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cli.options import options_from
-from app.cli.output import say
-from app.demo import examples, prepare
-from app.service.server import run_server
-from app.service.settings import ServerSettings
+from wordvane.app.cli.options import options_from
+from wordvane.app.cli.output import say
+from wordvane.app.demo import examples, prepare
+from wordvane.app.service.server import run_server
+from wordvane.app.service.settings import ServerSettings
 
 
 @options_from(ServerSettings)

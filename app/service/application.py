@@ -18,15 +18,15 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 from threadpoolctl import threadpool_limits
 
-from app.service import replies
-from app.service.dispatch import Dispatcher, Shortcut
-from app.service.errors import error_response
-from app.service.gate import Gate
-from app.service.operations import OPERATIONS, Operation
-from app.service.registry import Registry
-from app.service.settings import ServerSettings
-from app.service.telemetry import Telemetry, configure_logging
 from wordvane import Model, WordvaneError
+from wordvane.app.service import replies
+from wordvane.app.service.dispatch import Dispatcher, Shortcut
+from wordvane.app.service.errors import error_response
+from wordvane.app.service.gate import Gate
+from wordvane.app.service.operations import OPERATIONS, Operation
+from wordvane.app.service.registry import Registry
+from wordvane.app.service.settings import ServerSettings
+from wordvane.app.service.telemetry import Telemetry, configure_logging
 
 EXPLORER = Path(__file__).parent.parent / "explorer"
 EXPLORER_POLICY = {"content-security-policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"}

@@ -6,14 +6,14 @@ from typing import Any
 from starlette.requests import Request as HttpRequest
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app import answers
-from app.service.errors import error_response
-from app.service.lanes import Lane, SearchLane
-from app.service.limits import check_limits, read_body
-from app.service.operations import OPERATIONS, Cost, Operation
-from app.service.registry import Registry
-from app.service.settings import ServerSettings
 from wordvane import Model, NoVectorError, WordvaneError
+from wordvane.app import answers
+from wordvane.app.service.errors import error_response
+from wordvane.app.service.lanes import Lane, SearchLane
+from wordvane.app.service.limits import check_limits, read_body
+from wordvane.app.service.operations import OPERATIONS, Cost, Operation
+from wordvane.app.service.registry import Registry
+from wordvane.app.service.settings import ServerSettings
 
 INLINE_BYTES = 1024  # a request this small holds too few words to be slow
 

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from app import answers
 from wordvane import WordvaneError
+from wordvane.app import answers
 
 _STATUS = {
     "invalid_api_key": (401, "authentication_error"),

@@ -9,9 +9,9 @@ from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.service.errors import error_response
-from app.service.telemetry import Telemetry
 from wordvane import WordvaneError
+from wordvane.app.service.errors import error_response
+from wordvane.app.service.telemetry import Telemetry
 
 CLIENT_GONE = 499
 log = logging.getLogger("wordvane")

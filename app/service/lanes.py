@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import faiss
 
 from wordvane import Model, WordvaneError
-from wordvane.search import Neighbors, Query
+from wordvane.search.query import Neighbors, Query
 
 T = TypeVar("T")
 MAX_SHARED_PASS = 64  # queries; past this a pass gains little, and its first query waits longer

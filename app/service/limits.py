@@ -5,9 +5,9 @@ from typing import Any
 
 from starlette.requests import Request as HttpRequest
 
-from app import requests
-from app.service.settings import ServerSettings
 from wordvane import InputError, WordvaneError
+from wordvane.app import requests
+from wordvane.app.service.settings import ServerSettings
 
 _TEXTS = ("texts", "input")  # only the body's size limits a text
 _FILTERS = ("within", "exclude")  # or the length of a filter

@@ -9,9 +9,9 @@ from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, ValidationError
 
-from app import answers, requests
-from app.service import replies
 from wordvane import InputError
+from wordvane.app import answers, requests
+from wordvane.app.service import replies
 
 
 class Cost(Enum):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wordvane import InputError, Model, WordvaneError, load
-from wordvane.folder import read_manifest
+from wordvane.storage.folder import read_manifest
 
 RETRY_SECONDS = 30  # a damaged model may only be half copied, but checksumming it is not free
 log = logging.getLogger("wordvane")

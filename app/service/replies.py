@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from wordvane.manifest import Description, IndexInfo
+from wordvane.storage.manifest import Description, IndexInfo
 
 Values = list[float] | str
 

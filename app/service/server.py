@@ -10,9 +10,9 @@ from pathlib import Path
 
 import uvicorn
 
-from app.service.registry import Registry
-from app.service.settings import ServerSettings
 from wordvane import WordvaneError, import_vectors
+from wordvane.app.service.registry import Registry
+from wordvane.app.service.settings import ServerSettings
 from wordvane.textfiles import bare_name
 
 
@@ -34,7 +34,7 @@ def run_server(
         if greet:
             greet(url)
         uvicorn.run(
-            "app.main:app",
+            "wordvane.app.main:app",
             fd=listener.fileno(),
             workers=settings.workers,
             log_config={"version": 1, "disable_existing_loggers": False},

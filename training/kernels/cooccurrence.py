@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from training.kernels import inlined, kernel
-from training.kernels.random import below, random_bits
-from training.kernels.simd import prefetch
 from wordvane.arrays import Array, Ints
+from wordvane.training.kernels import inlined, kernel
+from wordvane.training.kernels.random import below, random_bits
+from wordvane.training.kernels.simd import prefetch
 
 RECORD = np.dtype([("word", np.int32), ("context", np.int32), ("amount", np.float32)])
 AHEAD = 6  # occurrences between fetching a window and reading it

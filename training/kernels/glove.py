@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from training.kernels import inlined, kernel
-from training.kernels.simd import Vectors, prefetch_row, read, row, total, width_of, write
 from wordvane.arrays import Array, Floats, Ints
+from wordvane.training.kernels import inlined, kernel
+from wordvane.training.kernels.simd import Vectors, prefetch_row, read, row, total, width_of, write
 
 BIAS, VECTOR_SQUARES, BIAS_SQUARES = -3, -2, -1  # AdaGrad keeps one sum for the vector and one for the bias
 EXTRAS = 3

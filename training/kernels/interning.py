@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from training.kernels import inlined, kernel
 from wordvane.arrays import Array, Ints
+from wordvane.training.kernels import inlined, kernel
 
 NEWLINE = 10
 LINE_END = -1

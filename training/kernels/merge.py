@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from training.kernels import kernel
-from training.kernels.simd import read, total, write
 from wordvane.arrays import Array, Floats, Ints
+from wordvane.training.kernels import kernel
+from wordvane.training.kernels.simd import read, total, write
 
 
 @kernel

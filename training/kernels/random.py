@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from training.kernels import inlined
+from wordvane.training.kernels import inlined
 
 
 @inlined

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from training.kernels import kernel
-from training.kernels.random import below, chance, random_bits
-from training.kernels.simd import GROUP
 from wordvane.arrays import Array, Floats, Ints
+from wordvane.training.kernels import kernel
+from wordvane.training.kernels.random import below, chance, random_bits
+from wordvane.training.kernels.simd import GROUP
 
 POOL = 64  # positions in a block
 

@@ -9,14 +9,14 @@ from typing import IO, Any, Literal
 import numpy as np
 
 from wordvane.arrays import Floats, Ints, PathLike
-from wordvane.embeddings import Embeddings
 from wordvane.errors import InputError
-from wordvane.folder import replacing
 from wordvane.formats import binary, fasttext, text
 from wordvane.formats.table import shown
 from wordvane.model import Model
-from wordvane.store import open_whole
+from wordvane.storage.folder import replacing
+from wordvane.storage.store import open_whole
 from wordvane.textfiles import COMPRESSED_SUFFIXES
+from wordvane.vectors.embeddings import Embeddings
 
 Format = Literal["word2vec-text", "word2vec-binary", "glove", "fasttext", "projector"]
 

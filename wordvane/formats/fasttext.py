@@ -9,12 +9,12 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints, spans
-from wordvane.embeddings import Embeddings
 from wordvane.errors import InputError
 from wordvane.formats.table import MAX_DIM, Table, first_unusable_row, read_records
-from wordvane.matrix import Matrix
-from wordvane.ngrams import NgramTable
-from wordvane.subwords import SubwordRules
+from wordvane.text.subwords import SubwordRules
+from wordvane.vectors.embeddings import Embeddings
+from wordvane.vectors.matrix import Matrix
+from wordvane.vectors.ngrams import NgramTable
 
 MAGIC, VERSION = 793712314, 12
 ARGUMENTS, ENTRY = "<12id", "<qb"

@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from wordvane.arrays import Array, PathLike
-from wordvane.calibration import DEFAULT_RECALL, check_recall
-from wordvane.embeddings import Embeddings
 from wordvane.errors import InputError
-from wordvane.folder import check_destination
 from wordvane.formats import binary, fasttext, text
 from wordvane.formats.table import Table
-from wordvane.manifest import Description
-from wordvane.matrix import Matrix
 from wordvane.model import Model
-from wordvane.store import save
-from wordvane.text import TextRules
+from wordvane.search.calibration import DEFAULT_RECALL, check_recall
+from wordvane.storage.folder import check_destination
+from wordvane.storage.manifest import Description
+from wordvane.storage.store import save
+from wordvane.text.rules import TextRules
 from wordvane.textfiles import describe, is_zip, open_bytes, zip_members
-from wordvane.vocabulary import Vocabulary
+from wordvane.vectors.embeddings import Embeddings
+from wordvane.vectors.matrix import Matrix
+from wordvane.vectors.vocabulary import Vocabulary
 
 BUFFER_BYTES = 1 << 20
 EXAMPLES = 5

@@ -7,7 +7,7 @@ import numpy as np
 
 from wordvane.arrays import Floats
 from wordvane.errors import InputError
-from wordvane.matrix import Matrix
+from wordvane.vectors.matrix import Matrix
 
 MAX_DIM = 65_536
 MAX_WORD_BYTES = 65_536

@@ -1,0 +1,164 @@
+"""Corpora in every form give the same tokens."""
+
+import csv
+import io
+import json
+import random
+import unicodedata
+import zipfile
+from collections import Counter
+
+import pytest
+from gensim.models.phrases import Phrases
+from hypothesis import given
+from hypothesis import strategies as st
+from xopen import xopen
+
+from tests.helpers import TINY, command, write_lines
+from wordvane import InputError, training
+from wordvane.text.rules import TextRules
+from wordvane.training.corpus.encoding import read_corpus
+
+LINES = ['The cat, "Tom", sat.', "고양이는 서울에 산다", "The dog sat; 3.14 times"]
+TOKENS = [["the", "cat", "tom", "sat"], ["고양이는", "서울에", "산다"], ["the", "dog", "sat", "3.14", "times"]]
+TEXT = "\n".join(LINES) + "\n"
+
+
+def tokens(source, folder, **settings):
+    corpus = read_corpus(source, training.Settings(**{"min_count": 1} | settings), folder)
+    lines = [[]]
+    for word in corpus.ids[0 : len(corpus.ids)].tolist():
+        lines[-1].append(corpus.words[word].decode()) if word >= 0 else lines.append([])
+    assert Counter(word for line in lines for word in line) == dict(
+        zip(map(bytes.decode, corpus.words), corpus.counts, strict=True)
+    )
+    return lines[:-1]
+
+
+def table(delimiter=",", before="", header=("id", "Text")):
+    out = io.StringIO()
+    csv.writer(out, delimiter=delimiter).writerows([header, *enumerate(LINES)])
+    return before + out.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "settings"),
+    [
+        *((f"a.txt{suffix}", TEXT, {}) for suffix in ("", ".gz", ".bz2", ".xz", ".zst")),
+        ("bom.txt", "\ufeff" + TEXT.replace("\n", "\r\n\r\n").strip(), {}),
+        ("cr.txt", TEXT.replace("\n", "\r"), {}),
+        ("nfd.txt", unicodedata.normalize("NFD", TEXT), {}),
+        ("cp949.txt", TEXT, {"encoding": "cp949"}),
+        ("utf16.txt", TEXT, {"encoding": "utf-16"}),
+        ("a.jsonl.gz", "\n\n".join(json.dumps({"id": 1, "text": line}) for line in LINES), {"text_field": "text"}),
+        ("nested.jsonl", "\n".join(json.dumps({"doc": {"body": line}}) for line in LINES), {"text_field": "doc.body"}),
+        ("a.csv", table(), {"text_field": "text"}),
+        ("semicolons.csv", table(";", "\ufeffMy export\r\n\r\n"), {"text_field": "Text"}),
+        ("quoted.tsv", table("\t"), {"text_field": "text"}),
+        ("bare.tsv", "id\ttext\n" + "".join(f'1\t"{line}\n' for line in LINES), {"text_field": "text"}),
+    ],
+)
+def test_files(tmp_path, name, content, settings):
+    with xopen(tmp_path / name, "wb", threads=0) as file:
+        file.write(content.encode(settings.get("encoding", "utf-8")))
+    assert tokens(tmp_path / name, tmp_path, **settings) == TOKENS
+
+
+def test_several_files_folders_globs_and_zips(tmp_path):
+    folder = tmp_path / "corpus"
+    (folder / "z").mkdir(parents=True)
+    files = [folder / "a.txt", folder / "b.txt", folder / "z" / "c.txt"]
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        for file, line in zip(files, LINES, strict=True):
+            file.write_text(line, encoding="utf-8")
+            archive.write(file, file.name)
+        archive.writestr("__MACOSX/._a.txt", b"\xff\0")
+    (folder / ".DS_Store").write_bytes(b"\xff\0")
+    for source in files, list(map(str, files)), folder, f"{folder}/**/*.txt", tmp_path / "all.zip":
+        assert tokens(source, tmp_path) == TOKENS
+
+
+def test_iterables(tmp_path):
+    for source in LINES, iter(LINES), TOKENS, (iter(line) for line in TOKENS):
+        assert tokens(source, tmp_path) == TOKENS
+    assert tokens([["New York", "서울/NNP", "."]], tmp_path) == [["New York", "서울/NNP", "."]]
+
+
+def test_standard_input(tmp_path):
+    assert command("train", "-", "-o", tmp_path / "m", "--min-count", 1, "--dim", 12, input=TEXT).returncode == 0
+    assert "고양이는" in command("vocabulary", tmp_path / "m").stdout
+
+
+@pytest.mark.parametrize("tokenizer", ["words", "whitespace"])
+@given(text=st.text("aB é\u0301한,.'1\n\t_+\u00a0", max_size=80))
+def test_compiled_path_equals_the_python_tokenizer(tmp_path_factory, tokenizer, text):
+    rules, text = TextRules(tokenizer=tokenizer, lowercase=tokenizer == "words"), f"x y\n{text}"
+    expected = [found for line in text.split("\n") if (found := rules.scan(line))]
+    assert tokens(iter([text]), tmp_path_factory.getbasetemp(), tokenizer=tokenizer) == expected
+
+
+def test_one_long_line_is_kept_whole(tmp_path):
+    words = [f"word{n % 70_000}longer" for n in range(400_000)]
+    (tmp_path / "line.txt").write_text(" ".join(words))
+    assert tokens(tmp_path / "line.txt", tmp_path) == [words]
+
+
+def test_rare_words_vanish_before_windows_are_formed(tmp_path):
+    assert tokens(["a rare b", "odd", "a b"], tmp_path, min_count=2) == [["a", "b"], ["a", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "settings", "message"),
+    [
+        ("a.txt", b"", {}, "empty"),
+        ("a.txt", b"... !!\n", {}, "empty"),
+        ("a.txt", b"one\ntwo\n", {}, "two vocabulary words"),
+        ("a.txt", b"a b", {"min_count": 5}, "--min-count"),
+        ("a.txt", TEXT.encode("cp949"), {}, r"a\.txt is not utf-8.*--encoding"),
+        ("a.txt", b"a b", {"encoding": "klingon"}, "klingon"),
+        ("a.txt.gz", b"\x1f\x8b\x08\0cut", {}, r"Cannot read .*a\.txt\.gz"),
+        ("a.txt", b'{"text": "a b"}\n', {}, "--text-field"),
+        ("a.csv", table().encode(), {}, "--text-field"),
+        ("a.csv", table().encode(), {"text_field": "body"}, "no column 'body'"),
+        ("a.csv", b"id,text\n1,a, b\n", {"text_field": "text"}, "line 2"),
+        ("a.jsonl", b'{"text": "a b"}\n{"text": ', {"text_field": "text"}, "line 2"),
+        ("a.xml", b"<page>a b</page>", {}, "XML"),
+        ("a.txt", "我们今天去北京大学参观。他们明天要回上海工作。\n".encode() * 5, {}, "Pre-tokenise"),
+        ("a.txt", "私は毎朝コーヒーを飲みます。今日は天気がいいですね。\n".encode() * 5, {}, "Pre-tokenise"),
+        ("a.txt", "วันนี้อากาศดีมากเราจะไปเที่ยวทะเลกัน พรุ่งนี้ฉันต้องไปทำงานแต่เช้า\n".encode() * 5, {}, "Pre-tokenise"),
+    ],
+)
+def test_bad_corpora_are_named(tmp_path, name, content, settings, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        tokens(tmp_path / name, tmp_path, **settings)
+
+
+def test_pretokenised_chinese_is_welcome(tmp_path):
+    assert tokens(["我们 今天 去 北京大学 参观"], tmp_path) == [["我们", "今天", "去", "北京大学", "参观"]]
+
+
+@pytest.mark.parametrize("memory", ["1G", "1M"])
+def test_phrases_equal_gensims(speeches, tmp_path, memory):
+    lines = tokens(speeches, tmp_path)[:1500]
+    joined = tokens(lines, tmp_path, phrases=True, memory=memory, min_count=1)
+    phrases = Phrases(lines, min_count=1, threshold=10)
+    assert joined == [phrases[line] for line in lines]
+
+
+def test_queries_join_the_same_phrases(tmp_path):
+    draw = random.Random(0)
+    lines = [f"w{draw.randrange(900)} w{draw.randrange(900)}" + " New York" * (n % 40 == 0) for n in range(3000)]
+    model = training.train(
+        write_lines(tmp_path / "a.txt", lines), tmp_path / "m", **TINY | {"phrases": True, "phrase_threshold": 30}
+    )
+    assert model.lookup("New York")[::2] == model.lookup("new_york")[::2]
+    assert model.lookup("New York").known
+    assert model.text_vector("New York!").words == ["new_york"]
+
+
+def test_cooccurrence_ratios_are_distance_weighted():
+    lines = ["ice solid water", "steam gas water", "steam water solid"]
+    found = training.cooccurrence_ratios(lines, "Ice", "steam", ["solid", "gas", "water"], min_count=1)
+    expected = [(1 / 1.5, 0.5 / 3, 4), (0, 1 / 3, 0), (0.5 / 1.5, 1.5 / 3, 2 / 3)]
+    assert [ratio[1:] for ratio in found] == [pytest.approx(row) for row in expected]

@@ -1,0 +1,1 @@
+"""What each algorithm learns: its weights, examples and schedule, whatever back end trains it."""

@@ -1,0 +1,87 @@
+"""GloVe: the weights, counts and schedule that both back ends share."""
+
+import numpy as np
+
+from wordvane.arrays import Array, Floats, Ints
+from wordvane.training.algorithms.cooccurrence import Tiles
+from wordvane.training.algorithms.task import Learned, Task, keep_probabilities
+from wordvane.training.corpus.encoding import Corpus
+from wordvane.training.corpus.scratch import Scratch
+from wordvane.training.kernels.glove import BIAS, EXTRAS
+from wordvane.training.kernels.simd import aligned_zeros, padded_width
+from wordvane.training.settings import Resolved
+from wordvane.vectors.ngrams import NgramTable
+
+TILE_CACHE_BYTES = 768 << 10  # a tile's rows should stay in a core's L2 cache
+MAX_CACHE_CLASSES = 255  # past this, tiles get too small to be worth a call
+COUNTING_BYTES = 24  # per token and window position, for the classes being counted at one time
+
+
+class GloveTask(Task):
+    """The rows of `weights` are the words', then the contexts'. A step is one diagonal of the tiles.
+
+    The tiles of a diagonal share no row, so threads never collide and the result is reproducible.
+    """
+
+    loss_ceiling = 100.0
+
+    def __init__(self, corpus: Corpus, settings: Resolved, ranks: int = 1) -> None:
+        super().__init__(corpus, settings)
+        words = len(corpus.words)
+        self.weights = aligned_zeros(2 * words, padded_width(settings.dim + EXTRAS))
+        self.randomize(self.weights, 0.5 / settings.dim)
+        self.weights[:, BIAS + 1 :] = 1  # AdaGrad's sums
+
+        for_cache = min(MAX_CACHE_CLASSES, 2 * words * (settings.dim + EXTRAS) * 4 // TILE_CACHE_BYTES)
+        class_bytes = corpus.tokens * settings.window * COUNTING_BYTES
+        classes = min(words, max(7, for_cache, 4 * class_bytes // settings.memory))
+        self.ranks = ranks
+        self.steps = ranks * (classes // ranks | 1)  # odd, so that a class's rows spread over the cache's sets
+        threads = min(settings.threads, max(1, settings.memory * self.steps // (2 * class_bytes)))
+        self.tiles = Tiles(
+            self._subsampled(), words, settings.window, self.steps, settings.memory, threads, settings.seed
+        )
+
+    def _subsampled(self) -> Scratch:
+        """The corpus less a share of its frequent words, which lets windows reach the words that tell more."""
+        if not self.settings.sample:
+            return self.corpus.ids
+        keep = np.append(keep_probabilities(self.corpus.counts, self.settings.sample), np.float32(1))  # line ends
+        ids, generator = Scratch(self.corpus.ids.folder, np.int32), self.random(2)
+        for block in self.corpus.ids.blocks():
+            ids.append(block[generator.random(len(block), np.float32) < keep[block]])
+        return ids
+
+    def diagonals(self, epoch: int) -> Ints:
+        """The epoch's order of diagonals. Diagonal s holds the tiles (a, a + s).
+
+        Diagonals that are equal modulo the number of ranks come together. While such a stretch lasts,
+        ranks that take every `ranks`-th class of words also touch disjoint contexts.
+        """
+        order = self.random(1, epoch).permutation(self.steps)
+        return order[np.argsort((order + epoch) % self.ranks, kind="stable")]
+
+    def records(self, word_class: int, diagonal: int) -> tuple[Ints, Ints, Floats, Floats]:
+        """A tile's words, contexts, log X and f(X)."""
+        words, contexts, counts = self.tiles.read(word_class, (word_class + diagonal) % self.steps)
+        logs = np.log(counts)
+        importance = np.minimum(logs - np.float32(np.log(self.settings.x_max)), 0)
+        importance *= self.settings.alpha
+        return words, contexts, logs, np.exp(importance, out=importance)
+
+    def learned(self) -> Learned:
+        inputs, outputs = np.split(self.weights[:, : self.settings.dim], 2)
+        vectors = outputs * np.float32(self.settings.context_weight)
+        vectors += inputs
+        extras = self.weights[:, BIAS:].reshape(2, -1, EXTRAS)
+        return Learned(vectors, None, {"inputs": inputs, "outputs": outputs, "extras": extras})
+
+    def inherit(self, rows: Ints, training: dict[str, Array], ngrams: NgramTable | None) -> None:
+        for half, name, extras in zip(
+            np.split(self.weights, 2), ("inputs", "outputs"), training["extras"], strict=True
+        ):
+            half[rows, : self.settings.dim] = training[name]
+            half[rows, BIAS:] = extras
+
+    def per_row(self, word_values: Array) -> Array:
+        return np.tile(word_values, 2)

@@ -1,0 +1,48 @@
+"""The ratios of co-occurrence probabilities that GloVe rests on."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordvane.errors import InputError
+from wordvane.training.algorithms.cooccurrence import Segment, segment_spans
+from wordvane.training.corpus.encoding import read_corpus
+from wordvane.training.corpus.sources import CorpusSource
+from wordvane.training.settings import Settings
+
+
+class Ratio(NamedTuple):
+    """P(probe | first), P(probe | second), and their ratio: None if the second is 0."""
+
+    probe: str
+    given_first: float
+    given_second: float
+    ratio: float | None
+
+
+def cooccurrence_ratios(
+    corpus: CorpusSource, first: str, second: str, probes: Sequence[str], **settings: Any
+) -> list[Ratio]:
+    """Count as GloVe does, but without subsampling, and compare two words' contexts at each probe word."""
+    chosen = Settings.parse(**settings | {"algorithm": "glove"})
+    text = read_corpus(corpus, chosen, Path(tempfile.gettempdir()))
+    window = chosen.resolve(text.tokens, text.mostly_hangul).window
+    ids = {word.decode(): row for row, word in enumerate(text.words)}
+
+    def find(word: str) -> int:
+        if (row := ids.get(word, ids.get(text.rules.normalize(word)))) is None:
+            raise InputError(f"'{word}' occurs fewer than {chosen.min_count} times in the corpus (see --min-count).")
+        return row
+
+    pair, columns = [find(first), find(second)], [find(probe) for probe in probes]
+    counts = np.zeros((2, len(ids)))
+    for span in segment_spans(text.ids, chosen.memory):
+        segment = Segment(text.ids, span, len(ids), window)
+        for row, word in zip(counts, pair, strict=True):
+            records = segment.count(np.array([word]), classes=1)
+            row[records["context"]] += records["amount"]
+    shares = counts[:, columns] / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
+    return [Ratio(probe, a, b, a / b if b else None) for probe, a, b in zip(probes, *shares.tolist(), strict=True)]

@@ -1,0 +1,92 @@
+"""What the training loop needs from an algorithm (a task) and from the code that runs it (an engine)."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from wordvane.arrays import Array, Floats, Ints, spans
+from wordvane.training.corpus.encoding import Corpus
+from wordvane.training.settings import Resolved
+from wordvane.vectors.ngrams import NgramTable
+
+
+class Tally(NamedTuple):
+    """A loss summed over so many examples."""
+
+    loss: float = 0.0
+    examples: float = 0
+
+    @classmethod
+    def total(cls, tallies: Iterable[tuple[float, float]]) -> "Tally":
+        """Add tallies up."""
+        return cls(*map(sum, zip(cls(), *tallies, strict=True)))
+
+    @property
+    def mean(self) -> float:
+        """The loss of an average example."""
+        return self.loss / max(1, self.examples)
+
+
+class Learned(NamedTuple):
+    """What a finished task hands to the model folder."""
+
+    vectors: Floats
+    ngrams: NgramTable | None
+    training: dict[str, Array]
+
+
+class Task(ABC):
+    """An objective over a corpus. All that it learns, optimiser state included, is in the rows of `weights`."""
+
+    weights: Floats
+    steps: int  # in an epoch
+    loss_ceiling: float  # a mean loss above this is far worse than an untrained model's
+
+    def __init__(self, corpus: Corpus, settings: Resolved) -> None:
+        self.corpus = corpus
+        self.settings = settings
+
+    def random(self, *purpose: int) -> np.random.Generator:
+        """A generator that depends only on the seed and its purpose, so a resumed run draws the same."""
+        return np.random.default_rng([self.settings.seed, *purpose])
+
+    def randomize(self, rows: Floats, bound: float) -> None:
+        """Fill the vector part of these rows uniformly within ±bound."""
+        generator, dim = self.random(), self.settings.dim
+        for span in spans(len(rows), 1 << 12):
+            rows[span, :dim] = (generator.random((span.stop - span.start, dim), np.float32) * 2 - 1) * bound
+
+    @abstractmethod
+    def learned(self) -> Learned:
+        """The finished vectors."""
+
+    @abstractmethod
+    def inherit(self, rows: Ints, training: dict[str, Array], ngrams: NgramTable | None) -> None:
+        """Start from an earlier model, whose words are now at these rows."""
+
+    @abstractmethod
+    def per_row(self, word_values: Array) -> Array:
+        """For each row of the weights, the sum of a value over the words that use the row."""
+
+
+class Engine(Protocol):
+    """Trains a task a round of steps at a time. Between rounds, the run can report, checkpoint or stop."""
+
+    round_steps: int
+
+    def train(self, epoch: int, steps: range) -> Tally:
+        """Run these steps of an epoch."""
+
+    def pull(self) -> None:
+        """Bring the task's weights up to date."""
+
+    def push(self) -> None:
+        """Take up changes that were made to the task's weights."""
+
+
+def keep_probabilities(counts: Ints, sample: float) -> Floats:
+    """The reference tools' subsampling rule: √(t/f) + t/f, for a word of frequency f."""
+    ratio = sample * counts.sum() / counts if sample else np.ones(len(counts))
+    return np.minimum(1, np.sqrt(ratio) + ratio).astype(np.float32)

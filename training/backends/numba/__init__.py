@@ -1,0 +1,1 @@
+"""The Numba back end: compiled kernels, run by threads and ranks."""

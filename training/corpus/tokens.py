@@ -1,0 +1,85 @@
+"""Tokenising a whole corpus at the speed of compiled code, with the one Python tokenizer.
+
+Compiled code cuts the bytes at whitespace and numbers the pieces. The tokenizer then runs on each
+distinct piece only, which is a few percent of the text.
+"""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from wordvane.arrays import Ints, offsets, spans
+from wordvane.text.rules import TextRules
+from wordvane.training.corpus.scratch import BLOCK, Scratch
+from wordvane.training.corpus.sources import Source
+from wordvane.training.corpus.strings import StringTable
+from wordvane.training.kernels.interning import LINE_END, rewrite
+
+WHITESPACE = b" \t\r\v\f\n"
+
+
+@dataclass
+class Tokens:
+    """A tokenised corpus. Piece p of `stream` stands for the strings `expansions[starts[p]:starts[p + 1]]`."""
+
+    strings: StringTable
+    counts: Ints
+    stream: Scratch
+    starts: Ints
+    expansions: Ints
+
+    def blocks(self, renumbering: Ints | None = None) -> Iterator[Ints]:
+        """The tokens' numbers and line ends. `renumbering` gives each string another number, or -1 to drop it."""
+        starts, expansions = self.starts, self.expansions
+        if renumbering is not None:
+            expansions = renumbering[expansions]
+            starts, expansions = offsets(expansions >= 0)[starts], expansions[expansions >= 0]
+        room, previous = max(BLOCK, np.diff(starts).max(initial=0)), LINE_END
+        for pieces in self.stream.blocks():
+            at = 0
+            while at < len(pieces):
+                block = np.empty(room, np.int32)
+                at, written = rewrite(pieces, at, starts, expansions, previous, block)
+                if written:
+                    previous = int(block[written - 1])
+                    yield block[:written]
+
+
+def tokenize(source: Source, rules: TextRules, scratch: Path) -> Tokens:
+    """Read the source once, and apply the text rules."""
+    separators = b"\t\n" if rules.tokenizer == "tokens" else WHITESPACE
+    pieces, stream = StringTable(separators), Scratch(scratch, np.int32)
+    with ThreadPoolExecutor(1) as helper:  # numbers one block while the next is being read
+        numbering: Future[slice] | None = None
+        for block in _whole_pieces(source.blocks, separators):
+            if numbering:
+                numbering.result()
+            numbering = helper.submit(lambda data: stream.append(pieces.add(data)), block)
+        if numbering:
+            numbering.result()
+    if rules.tokenizer != "words":
+        return Tokens(pieces, pieces.counts, stream, np.arange(len(pieces) + 1), np.arange(len(pieces), dtype=np.int32))
+
+    strings = StringTable(b"\t")
+    texts = (pieces.lines(span).decode() for span in spans(len(pieces), 1 << 16))
+    scanned = np.concatenate(
+        [np.empty(0, np.int32), *(strings.add("\t".join(rules.scan(text)).encode()) for text in texts)]
+    )
+    sizes = np.diff(np.flatnonzero(scanned == LINE_END), prepend=-1) - 1
+    expansions = scanned[scanned != LINE_END]
+    counts = np.bincount(expansions, np.repeat(pieces.counts, sizes), len(strings)).astype(np.int64)
+    return Tokens(strings, counts, stream, offsets(sizes), expansions)
+
+
+def _whole_pieces(blocks: Iterable[bytes], separators: bytes) -> Iterator[bytes]:
+    """Move the cuts between blocks to separators."""
+    rest: list[bytes] = []
+    for block in blocks:
+        if cut := max(map(block.rfind, separators)) + 1:
+            yield b"".join([*rest, memoryview(block)[:cut]])
+            rest = []
+        rest.append(block[cut:])
+    yield b"".join([*rest, b"\n"])

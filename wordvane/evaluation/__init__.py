@@ -1,0 +1,1 @@
+"""Scoring a model on analogies and word pairs."""

@@ -1,0 +1,139 @@
+"""Choosing, building and calibrating a model's index."""
+
+import math
+import random
+import time
+from bisect import bisect_left
+from contextlib import suppress
+
+import faiss
+import numpy as np
+
+from wordvane.arrays import Array, Floats, Ints, spans, unit
+from wordvane.errors import InputError, NoVectorError
+from wordvane.search.exact import scan
+from wordvane.search.index import CALIBRATED_DEPTH, Index, padded
+from wordvane.storage.manifest import IndexInfo
+from wordvane.vectors.embeddings import Embeddings, Entry
+
+DEFAULT_RECALL = 0.99
+EXACT_VALUES = 10_000_000  # rows × dimension that one core scans in about a millisecond
+QUERIES = 600  # of each kind for calibrating, and as many again for the recorded recall
+CONFIDENCE = 2.5  # standard errors by which calibration must clear its target
+K = 10
+MIN_CANDIDATES = 200
+CODES_PER_CANDIDATE = 500  # then rescoring is about a fifth of a search
+
+
+def check_recall(recall: float) -> None:
+    """Refuse a target that is not a share."""
+    if not 0 < recall <= 1:
+        raise InputError(f"recall must be above 0 and at most 1, not {recall}.", param="recall")
+
+
+def build_index(embeddings: Embeddings, recall: float = DEFAULT_RECALL) -> Index:
+    """An exact index for a small model; for a large one, the cheapest search found to reach this recall@10."""
+    check_recall(recall)
+    started = time.perf_counter()
+    vectors = embeddings.vectors
+    index = Index(IndexInfo(), None)
+    if len(vectors) * vectors.dim <= EXACT_VALUES:
+        # Flat would undo a compressed model's savings, and would offer zero rows. Those models are scanned.
+        if vectors.scales is None and embeddings.norms.all():
+            flat = faiss.IndexFlatIP(vectors.dim)
+            flat.add(embeddings.unit_rows(slice(None)))
+            index = Index(IndexInfo(factory="Flat"), faiss.serialize_index(flat))
+    elif recall < 1 and np.count_nonzero(embeddings.norms) > 2 * QUERIES:
+        index = _calibrate(embeddings, _quantize(embeddings), recall) or index
+    seconds = round(time.perf_counter() - started, 3)
+    return Index(index.info.model_copy(update={"build_seconds": seconds}), index.data)
+
+
+def _quantize(embeddings: Embeddings) -> Index:
+    """Cluster the unit vectors into lists, and code every two dimensions in four bits."""
+    rows = np.flatnonzero(embeddings.norms)
+    dim = embeddings.vectors.dim + embeddings.vectors.dim % 2
+    lists = 2 ** math.floor(math.log2(len(rows) ** 0.5))
+    factory = f"IVF{lists},PQ{dim // 2}x4fs"
+    index = faiss.index_factory(dim, factory, faiss.METRIC_INNER_PRODUCT)
+    index.cp.min_points_per_centroid = 1
+    sample = np.random.default_rng(0).choice(rows, min(len(rows), max(8192, 40 * lists)), replace=False)
+    index.train(padded(embeddings.unit_rows(np.sort(sample)), dim))
+    for span in spans(len(rows), 1 << 15):
+        index.add_with_ids(padded(embeddings.unit_rows(rows[span]), dim), rows[span])
+    return Index(IndexInfo(factory=factory, exact=False), faiss.serialize_index(index))
+
+
+class _Exam:
+    """Queries of one kind with their exact answers."""
+
+    def __init__(self, embeddings: Embeddings, targets: Floats, own_rows: Ints) -> None:
+        self.embeddings = embeddings
+        self.targets = targets
+        self.own_rows = own_rows
+        self.tenth_best = self._top(*scan(embeddings, targets, CALIBRATED_DEPTH))[:, -1:]
+
+    def _top(self, rows: Ints, scores: Floats) -> Floats:
+        own = (rows[:, :, None] == self.own_rows[:, None, :]).any(axis=2)
+        return -np.sort(np.where(own, np.inf, -scores), axis=1)[:, :K]
+
+    def recalls(self, index: Index) -> Array:
+        """Each query's recall. It is judged by score, so that equal vectors may stand in for each other."""
+        found = self._top(*index.search(self.embeddings, self.targets, CALIBRATED_DEPTH))
+        return (found >= self.tenth_best - 1e-6).mean(axis=1)
+
+    def passes(self, index: Index, target: float) -> bool:
+        recalls = self.recalls(index)
+        return recalls.mean() - CONFIDENCE * recalls.std() / len(recalls) ** 0.5 >= target
+
+
+def _exams(embeddings: Embeddings, rows: Ints) -> dict[str, _Exam]:
+    """Uniformly drawn words, since rare words are the hard case; analogies of them; and misspellings."""
+    triples = np.stack([np.roll(rows, shift) for shift in range(3)], axis=1)
+    a, b, c = map(embeddings.unit_rows, triples.T)
+    exams = {"words": _Exam(embeddings, a, rows[:, None]), "analogies": _Exam(embeddings, unit(b - a + c), triples)}
+    if unseen := [entry.vector for entry in misspellings(embeddings, rows)]:
+        exams["unseen"] = _Exam(embeddings, unit(np.array(unseen)), np.empty((len(unseen), 0), np.int64))
+    return exams
+
+
+def misspellings(embeddings: Embeddings, rows: Ints) -> list[Entry]:
+    """These words with a stray letter each, where that makes an unseen word that has a vector."""
+    draw = random.Random(0)
+    words = [embeddings.vocabulary[row] for row in rows.tolist()] if embeddings.ngrams else []
+    entries = []
+    for word in words:
+        at = draw.randint(0, len(word))
+        with suppress(NoVectorError):
+            entry = embeddings.lookup(word[:at] + draw.choice(draw.choice(words) or " ") + word[at:])
+            entries += [] if entry.known else [entry]
+    return entries
+
+
+def _calibrate(embeddings: Embeddings, index: Index, target: float) -> Index | None:
+    """Find the least effort at which every kind of query passes, if any, then measure on other queries."""
+    rows = np.random.default_rng(1).choice(np.flatnonzero(embeddings.norms), 2 * QUERIES, replace=False)
+    exams = _exams(embeddings, rows[:QUERIES]).values()
+    efforts = _efforts(index.faiss.nlist, index.faiss.ntotal)
+
+    def passes(effort: dict[str, int]) -> bool:
+        index.info = index.info.model_copy(update=effort)
+        return all(exam.passes(index, target) for exam in exams)
+
+    least = bisect_left(efforts, True, key=passes)
+    if least == len(efforts):
+        return None
+    index.info = index.info.model_copy(update=efforts[least])
+    held_out = _exams(embeddings, rows[QUERIES:])
+    recall = {kind: round(float(exam.recalls(index).mean()), 4) for kind, exam in held_out.items()}
+    return Index(index.info.model_copy(update={"target_recall": target, "recall": recall}), index.data)
+
+
+def _efforts(lists: int, rows: int) -> list[dict[str, int]]:
+    """Settings in rising cost. Once every list is probed, only the candidates grow."""
+    efforts = []
+    for step in range(-24, 13):
+        share = 2 ** (step / 3)
+        candidates = max(MIN_CANDIDATES * max(1, share), rows * share / CODES_PER_CANDIDATE)
+        efforts.append({"probes": min(lists, math.ceil(lists * share)), "candidates": min(rows, int(candidates))})
+    return efforts

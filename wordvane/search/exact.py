@@ -1,0 +1,53 @@
+"""Exact search: score every candidate against the model's own vectors."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import faiss
+import numpy as np
+
+from wordvane.arrays import Floats, Ints, spans
+from wordvane.vectors.embeddings import Embeddings
+
+BLOCK_SCORES = 1 << 20
+COPY_VALUES = 1 << 17  # rows that must be picked or decoded are scored while they are still in cache
+Scorer = Callable[[Floats], Floats]
+
+
+@contextmanager
+def _without_openmp() -> Iterator[None]:
+    """BLAS's threads do the scoring. A team of FAISS's would spin between blocks, and fight them for the cores."""
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(threads)
+
+
+@_without_openmp()
+def scan(
+    embeddings: Embeddings, targets: Floats, k: int, among: int | Ints | None = None, score: Scorer | None = None
+) -> tuple[Ints, Floats]:
+    """The `k` best rows for each unit target, with their cosines. Missing places hold row -1.
+
+    `among` limits the candidates to the first so many rows, or to a list of rows. `score` turns the
+    targets' cosines into one score a candidate, and there is then one list of results, not one a target.
+    """
+    chosen, count = (among, len(among)) if isinstance(among, np.ndarray) else (None, among or len(embeddings.norms))
+    best = faiss.ResultHeap(1 if score else len(targets), k, keep_max=True)
+    copied = chosen is not None or embeddings.vectors.scales is not None
+    for span in spans(
+        count, max(1, min(BLOCK_SCORES // len(targets), COPY_VALUES // targets.shape[1] if copied else count))
+    ):
+        rows = span if chosen is None else chosen[span]
+        norms = embeddings.norms[rows]
+        with np.errstate(invalid="ignore"):  # a zero row scores NaN, which never enters the heap
+            scores = embeddings.vectors.products(targets, rows)
+            scores /= norms
+            if score:
+                scores = np.ascontiguousarray(score(scores), np.float32)
+        best.heaps.addn(len(norms), faiss.swig_ptr(scores), span.start)
+    order = np.argsort(-best.D, axis=1, kind="stable")
+    found, scores = np.take_along_axis(best.I, order, 1), np.take_along_axis(best.D, order, 1)
+    return found if chosen is None else np.append(chosen, -1)[found], scores

@@ -1,0 +1,66 @@
+"""The FAISS index. It proposes candidates; their scores come from the model's own vectors."""
+
+from functools import cached_property
+from typing import Any
+
+import faiss
+import numpy as np
+
+from wordvane.arrays import Array, Floats, Ints
+from wordvane.search.exact import scan
+from wordvane.storage.manifest import IndexInfo
+from wordvane.vectors.embeddings import Embeddings
+
+CALIBRATED_DEPTH = 13  # ten answers to an analogy, whose three words are left out
+FLAT_BATCH = 3  # Flat takes a pass on one core for each query. With more queries or cores, BLAS is faster.
+
+
+class Index:
+    """A serialised FAISS index, opened on first use, with the effort that calibration chose."""
+
+    def __init__(self, info: IndexInfo, data: Array | None) -> None:
+        self.info = info
+        self.data = data
+
+    @cached_property
+    def faiss(self) -> Any:
+        """The FAISS object. What FAISS can leave in place stays in `data`, which processes share."""
+        assert self.data is not None
+        return faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(self.data), self.data.size))
+
+    def open(self) -> None:
+        """Do now what the first search would."""
+        if self.data is not None:
+            _ = self.faiss
+
+    def search(self, embeddings: Embeddings, targets: Floats, k: int) -> tuple[Ints, Floats]:
+        """About the `k` best rows for each unit target, with their true cosines. Missing places hold -1."""
+        if self.info.exact:
+            if len(targets) > FLAT_BATCH or faiss.omp_get_max_threads() > 1:
+                return scan(embeddings, targets, k)
+            scores, rows = self.faiss.search(targets, k)
+            return rows, scores
+        growth = max(1.0, k / CALIBRATED_DEPTH)
+        probes = faiss.SearchParametersIVF(nprobe=int(self.info.probes * growth**0.5))
+        _, rows = self.faiss.search(padded(targets, self.faiss.d), int(self.info.candidates * growth), params=probes)
+        scores = _inner_products(embeddings, targets, rows)
+        np.divide(scores, embeddings.norms[rows], out=scores, where=rows >= 0)
+        scores[rows < 0] = -np.inf
+        best = np.arange(len(rows))[:, None], np.argsort(-scores, axis=1)[:, :k]
+        return rows[best], scores[best]
+
+
+def padded(vectors: Floats, dim: int) -> Floats:
+    """Append zeros, as a product quantiser needs a dimension that its groups divide."""
+    return vectors if vectors.shape[1] == dim else np.pad(vectors, [(0, 0), (0, dim - vectors.shape[1])])
+
+
+def _inner_products(embeddings: Embeddings, targets: Floats, rows: Ints) -> Floats:
+    vectors = embeddings.vectors
+    if vectors.scales is not None:
+        return np.concatenate([vectors.products(target[None], own) for own, target in zip(rows, targets, strict=True)])
+    products = np.empty(rows.shape, np.float32)  # FAISS reads the rows in place, where NumPy would copy them
+    faiss.fvec_inner_products_by_idx(
+        *map(faiss.swig_ptr, (products, targets, vectors.values, rows)), vectors.dim, *rows.shape
+    )
+    return products

@@ -1,0 +1,210 @@
+"""The model folder: immutable data files in a subfolder, published by one rename of the manifest."""
+
+import json
+import mmap
+import os
+import re
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from pydantic import ValidationError
+from xxhash import xxh3_64, xxh3_64_hexdigest
+
+from wordvane.arrays import Array, Arrays
+from wordvane.errors import InputError, ModelError
+from wordvane.storage.manifest import FORMAT_VERSION, TRAINING, FileInfo, Manifest
+
+MANIFEST = "manifest.json"
+CHECKPOINT = "checkpoint.npz"
+INDEX = "index"  # the one array stored as FAISS's own bytes, not as .npy
+ALWAYS_VERIFIED_BYTES = 64 << 20  # files up to this size cost so little to checksum that every load does
+
+# What a killed writer may leave behind. It does not make the folder someone else's.
+_OUR_LEFTOVERS = re.compile(r"data-[0-9a-f]{16}|checkpoint\.npz|\.(manifest\.json|checkpoint\.npz)\.[0-9a-f]+")
+_DATA_FILE = re.compile(r"\w[\w.]*")
+
+
+def check_destination(path: Path, overwrite: bool) -> None:
+    """Refuse a path where publishing would destroy something, or cannot work."""
+    if (path / MANIFEST).exists():
+        try:
+            read_manifest(path)
+        except ModelError as error:
+            raise ModelError(f"{error} It is left untouched: choose another output path.") from None
+        if not overwrite:
+            raise ModelError(f"{path} already holds a model. Pass --overwrite to replace it.")
+    elif path.exists() and not (path.is_dir() and all(map(_OUR_LEFTOVERS.fullmatch, os.listdir(path)))):  # noqa: PTH208
+        raise ModelError(f"{path} exists and is not a model folder. Choose a new or empty folder.")
+    nearest = nearest_existing(path)
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise ModelError(f"Cannot write {path}: {nearest} is not a writable folder.")
+
+
+def nearest_existing(path: Path) -> Path:
+    """The path itself if it exists, or else its closest ancestor that does."""
+    return next(place for place in (path, *path.absolute().parents) if place.exists())
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file that appears at `path` whole or not at all."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        with _durable(draft) as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _durable(path: Path) -> Iterator[BinaryIO]:
+    with path.open("xb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+class _Digesting:
+    """A sink that checksums what passes through it."""
+
+    def __init__(self, write: Callable[[bytes], int]) -> None:
+        self._write = write
+        self.digest = xxh3_64()
+
+    def write(self, data: Any) -> int:
+        self.digest.update(data)
+        return self._write(data)
+
+
+def _file_name(array_name: str) -> str:
+    return f"{array_name}.faiss" if array_name == INDEX else f"{array_name}.npy"
+
+
+def _write_array(path: Path, array: Array) -> FileInfo:
+    with _durable(path) as file:
+        sink = _Digesting(file.write)
+        if path.suffix == ".npy":
+            np.lib.format.write_array(sink, array, allow_pickle=False)
+        else:
+            sink.write(array)
+        return FileInfo(size=file.tell(), xxh3=sink.digest.hexdigest())
+
+
+def publish(path: Path, arrays: Arrays, overwrite: bool, **fields: Any) -> Manifest:
+    """Write a new generation and switch to it. Readers see the old model or the new, never a mixture."""
+    check_destination(path, overwrite)
+    generation = path / f"data-{secrets.token_hex(8)}"
+    created_folder = not path.exists()
+    names = [_file_name(name) for name in arrays]
+    generation.mkdir(parents=True)
+    try:
+        files = {name: _write_array(generation / name, a) for name, a in zip(names, arrays.values(), strict=True)}
+        manifest = Manifest(created=int(time.time()), generation=generation.name, files=files, **fields)
+        check_destination(path, overwrite)  # another writer may have finished meanwhile
+        previous = read_manifest(path) if (path / MANIFEST).exists() else None
+        with replacing(path / MANIFEST) as file:
+            file.write(manifest.model_dump_json(indent=2).encode() + b"\n")
+    except BaseException:
+        _remove(generation, names)
+        if created_folder:
+            _remove(path, [])
+        raise
+    if previous:
+        _remove(path / previous.generation, list(previous.files))
+    return manifest
+
+
+def _remove(folder: Path, names: list[str]) -> None:
+    """Delete the listed files, and the folder if nothing else is in it."""
+    with suppress(OSError):
+        for name in names:
+            (folder / name).unlink(missing_ok=True)
+        folder.rmdir()
+
+
+def read_manifest(path: Path) -> Manifest:
+    """Read and check a folder's manifest."""
+    if not (path / MANIFEST).is_file():
+        if path.is_file():
+            raise ModelError(f"{path} is a file, not a model folder. Convert it with `wordvane import`.")
+        raise ModelError(f"There is no model at {path}" + (f": it has no {MANIFEST}." if path.exists() else "."))
+    try:
+        content = json.loads((path / MANIFEST).read_bytes())
+    except ValueError as error:
+        raise _damaged(path, f"{MANIFEST} is not JSON ({error})") from None
+    if not isinstance(content, dict) or content.get("format") != "wordvane":
+        raise ModelError(f"{path} is not a model folder: its {MANIFEST} is not Wordvane's.")
+    version = content.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ModelError(
+            f"The model at {path} has format version {version}, newer than this Wordvane's {FORMAT_VERSION}. "
+            "Upgrade Wordvane to open it."
+        )
+    try:
+        manifest = Manifest.model_validate(content)
+    except ValidationError as error:
+        raise _damaged(path, f"{MANIFEST} is invalid ({InputError.from_validation(error)})") from None
+    if not all(map(_DATA_FILE.fullmatch, manifest.files)):
+        raise _damaged(path, f"{MANIFEST} lists a file outside its data folder")
+    return manifest
+
+
+def open_folder(path: Path, *, verify: bool = False, training: bool = False) -> tuple[Manifest, dict[str, Array]]:
+    """Map a model's arrays. Sizes are always checked; `verify` checksums the large files too."""
+    manifest = read_manifest(path)
+    while True:
+        try:
+            return manifest, _checked(path, manifest, _map_files(path, manifest, verify, training))
+        except FileNotFoundError as error:
+            latest = read_manifest(path)
+            if latest.generation == manifest.generation:
+                raise _damaged(path, f"{Path(error.filename).name} is missing") from None
+            manifest = latest  # a new generation was published while we were opening the old one
+
+
+def _map_files(path: Path, manifest: Manifest, verify: bool, training: bool) -> dict[str, Array]:
+    arrays = {}
+    for name, expected in manifest.files.items():
+        file = path / manifest.generation / name
+        if name.startswith(TRAINING) and not (training and file.exists()):
+            continue
+        with file.open("rb") as stream:
+            size = os.fstat(stream.fileno()).st_size
+            if size != expected.size or not size:
+                raise _damaged(path, f"{name} has {size:,} bytes where {expected.size:,} were written")
+            data = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+            if (verify or size <= ALWAYS_VERIFIED_BYTES) and xxh3_64_hexdigest(data) != expected.xxh3:
+                raise _damaged(path, f"{name} does not match its checksum")
+            try:
+                arrays[file.stem] = _view(stream, data) if file.suffix == ".npy" else np.frombuffer(data, np.uint8)
+            except (ValueError, TypeError) as error:
+                raise _damaged(path, f"{name} is not an array ({error})") from None
+    return arrays
+
+
+def _checked(path: Path, manifest: Manifest, arrays: dict[str, Array]) -> dict[str, Array]:
+    needed = {"norms", "vectors.values", "words.text", "words.starts", "words.slots", "words.rows"}
+    needed |= {"ngrams.buckets", "ngrams.rows.values"} if manifest.description.subwords else set()
+    needed |= {"vectors.scales"} if manifest.precision != "float32" else set()
+    needed |= {INDEX} if manifest.index.factory else set()
+    if missing := sorted(needed - set(arrays)):
+        raise _damaged(path, f"{MANIFEST} does not list {_file_name(missing[0])}")
+    if (shape := arrays["vectors.values"].shape) != (manifest.words, manifest.dim):
+        raise _damaged(path, f"its vectors have the shape {shape}, not {manifest.words, manifest.dim}")
+    return arrays
+
+
+def _view(stream: BinaryIO, data: mmap.mmap) -> Array:
+    np.lib.format.read_magic(stream)
+    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
+    return np.frombuffer(data, dtype, offset=stream.tell()).reshape(shape, order="F" if fortran_order else "C")
+
+
+def _damaged(path: Path, reason: str) -> ModelError:
+    return ModelError(f"The model at {path} is damaged: {reason}.")

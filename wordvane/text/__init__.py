@@ -1,0 +1,1 @@
+"""How a string is taken apart: texts into words, and words into n-grams."""
