@@ -105,9 +105,7 @@ def served_recall(url: str, model: wordvane.Model, lines: list[str]) -> float:
     """The server's answers against an exact scan's."""
     replies = [json.load(fetch(url + line)) for line in lines[:RECALL_QUERIES]]
     asked = [[word["word"] for word in reply["inputs"]] for reply in replies]
-    exact = model.run(
-        [model.analogy_query(*words, exact=True) if words[1:] else model.query(words, exact=True) for words in asked]
-    )
+    exact = [model.analogy(*words, exact=True) if words[1:] else model.neighbors(*words, exact=True) for words in asked]
     hits = [
         found["score"] >= best[-1].score - 1e-6
         for reply, best in zip(replies, exact, strict=True)
@@ -146,7 +144,7 @@ def write_synthetic(path: Path, rows: int, dim: int) -> None:
 def compare(model: wordvane.Model, file: Path, connections: int, seconds: int) -> None:
     loads, fasttext = workloads(model), model.embeddings.ngrams is not None
     baseline = [sys.executable, "-m", "uvicorn", "benchmarks.gensim_server:app"]
-    with server(*baseline, env={"VECTORS": str(file), "FASTTEXT": "1" * fasttext}) as (url, _):
+    with server(*baseline, env={"VECTORS": str(file), "FASTTEXT": "1" if fasttext else ""}) as (url, _):
         # Fewer connections for searches, or most would still be queued when wrk stops, and go uncounted.
         slow = {"neighbors": 2, "analogy": 2}
         theirs = {

@@ -8,7 +8,7 @@ from typing import get_args
 import numpy as np
 
 from wordvane.arrays import Floats, PathLike, lengths, locate, unit
-from wordvane.errors import InputError, NoVectorError
+from wordvane.errors import InputError, NoVectorError, check_at_least, check_choice
 from wordvane.model import load
 from wordvane.search.calibration import DEFAULT_RECALL, misspellings
 from wordvane.search.exact import scan
@@ -46,10 +46,9 @@ def compress(
     overwrite: bool = False,
 ) -> Compression:
     """Write a copy in a lower precision, with only the most frequent words and the most useful n-gram rows."""
-    if precision not in get_args(Precision):
-        raise InputError(f"precision must be float32, float16 or int8, not {precision}.", param="precision")
-    if (max_words is not None and max_words < 1) or (max_ngrams is not None and max_ngrams < 0):
-        raise InputError("max_words must be at least 1, and max_ngrams at least 0.")
+    check_choice(get_args(Precision), "precision", precision)
+    check_at_least(1, "max_words", max_words)
+    check_at_least(0, "max_ngrams", max_ngrams)
     if Path(model).resolve() == Path(output).resolve():
         raise InputError("Compressing loses information, so it needs another output path.", param="output")
     check_destination(Path(output), overwrite)

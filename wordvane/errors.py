@@ -2,8 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import ParamSpec, TypeVar
 
 from pydantic import ValidationError
+
+from wordvane.options import option
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class WordvaneError(Exception):
@@ -32,12 +38,15 @@ class InputError(WordvaneError, ValueError):
 
     @classmethod
     def from_validation(cls, error: ValidationError) -> "InputError":
-        """Restate pydantic's first complaint in one line."""
+        """Restate pydantic's first complaint in one line, naming the field as its user would type it."""
         first = error.errors()[0]
-        # A union adds the name of the type that it tried to the location.
-        place = ".".join(str(part) for part in first["loc"] if part not in ("str", "int") and "[" not in str(part))
         reason = first["msg"].removeprefix("Value error, ")
-        return cls(f"{place}: {reason}" if place else reason, param=str(first["loc"][0]) if place else None)
+        if not first["loc"]:
+            return cls(reason)
+        name, *inner = map(str, first["loc"])
+        # A union adds the name of the type that it tried to the location.
+        place = [part for part in inner if part not in ("str", "int") and "[" not in part]
+        return cls(f"{'.'.join([option(name), *place])}: {reason}", param=name)
 
 
 class NoVectorError(WordvaneError, KeyError):
@@ -68,3 +77,23 @@ class ModelError(WordvaneError):
     """A model folder that is missing, damaged, too new, or in the way."""
 
     code = "bad_model"
+
+
+def validated(build: Callable[P, T], /, *arguments: P.args, **values: P.kwargs) -> T:
+    """Call a pydantic model or one of its validators, turning a complaint into an InputError."""
+    try:
+        return build(*arguments, **values)
+    except ValidationError as error:
+        raise InputError.from_validation(error) from None
+
+
+def check_at_least(least: int, name: str, value: int | None) -> None:
+    """Refuse an option that is given and too small."""
+    if value is not None and value < least:
+        raise InputError(f"{option(name)} must be at least {least}, not {value}.", param=name)
+
+
+def check_choice(choices: Sequence[str], name: str, value: str) -> None:
+    """Refuse an option that is none of its choices."""
+    if value not in choices:
+        raise InputError(f"{option(name)} must be {', '.join(choices[:-1])} or {choices[-1]}, not {value}.", param=name)

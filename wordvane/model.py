@@ -1,28 +1,24 @@
 """A loaded model and every query that it answers."""
 
 import os
-from collections.abc import Iterable, Sequence
-from numbers import Real
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 import numpy as np
 
-from wordvane.arrays import Array, Floats, PathLike, divided, lengths, unit
-from wordvane.errors import InputError, NoVectorError
+from wordvane.arrays import Floats, PathLike
+from wordvane.errors import ModelError, NoVectorError, check_at_least
+from wordvane.evaluation import DEFAULT_MOST_FREQUENT, AnalogyReport, PairReport, score_file
 from wordvane.extras import require
+from wordvane.gensim_names import ATTRIBUTES, EVALUATION_KEYWORDS, SEARCH_KEYWORDS, advice, translating
 from wordvane.search.index import Index
-from wordvane.search.query import Method, Neighbors, Options, Query, run_queries
-from wordvane.storage.folder import INDEX, open_folder
+from wordvane.search.query import Method, Neighbors
+from wordvane.search.searcher import Searcher, WeightedTerm
+from wordvane.storage.folder import INDEX, open_folder, read_manifest
 from wordvane.storage.manifest import Manifest
 from wordvane.vectors.embeddings import Embeddings, Entry, TextVector
-
-if TYPE_CHECKING:
-    from wordvane.evaluation.scoring import AnalogyReport, PairReport
-
-Word = str | Entry
-Term = Word | Array | Sequence[float]
-WeightedTerm = Term | tuple[Term, float]
+from wordvane.vectors.terms import Term, Word, at_least, directions, listed, measured
 
 
 class WordInfo(NamedTuple):
@@ -31,6 +27,11 @@ class WordInfo(NamedTuple):
     word: str
     rank: int
     count: int | None  # type: ignore[assignment]
+
+    @property
+    def row(self) -> int:
+        """The word's row in `Model.vectors()`, counted from 0."""
+        return self.rank - 1
 
 
 class Ngram(NamedTuple):
@@ -48,14 +49,20 @@ def load(path: PathLike, *, verify: bool = False) -> "Model":
 
 
 class Model:
-    """Word vectors with their search index. Read-only, and safe to share between threads."""
+    """Word vectors with their search index. Read-only, and safe to share between threads.
+
+    A pickle holds only the folder's path and the model's generation, so the processes that receive one share the
+    files' memory. If the folder no longer holds that generation, pickling and unpickling raise `ModelError`.
+    """
 
     def __init__(self, path: Path, manifest: Manifest, embeddings: Embeddings, index: Index) -> None:
         self.path = path
+        self.folder = path.resolve()  # still right after a chdir, or after a link is moved
         self.name = Path(os.path.abspath(path)).name  # noqa: PTH100 - a link keeps its own name
         self.manifest = manifest
         self.embeddings = embeddings
         self.index = index
+        self.searcher = Searcher(embeddings, index)
         self.dim = manifest.dim
 
     def __repr__(self) -> str:
@@ -66,6 +73,36 @@ class Model:
 
     def __contains__(self, word: str) -> bool:
         return self.embeddings.find(word) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.embeddings.vocabulary)
+
+    def __getitem__(self, words: str | Iterable[str]) -> Floats:
+        """A word's vector, or a row for each of several words."""
+        if isinstance(words, str):
+            return self.vector(words)
+        if not isinstance(words, Iterable):
+            raise TypeError(f"A model is indexed by words, not by {words!r}. For a row, use model.vectors()[row].")
+        return self.vectors(words)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Fail in the sender if possible: a multiprocessing.Pool waits for ever on a task that it cannot unpickle.
+        _check_generation(self.folder, self.manifest.generation, read_manifest(self.folder))
+        return _reopen, (str(self.folder), self.name, self.manifest.generation)
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.__copy__()  # what the two share is read-only
+
+    if not TYPE_CHECKING:  # a type checker would take any attribute for a real one
+
+        def __getattr__(self, name: str) -> Any:
+            hint = f": {advice(name, ATTRIBUTES[name])}" if name in ATTRIBUTES else ""
+            raise AttributeError(f"'Model' object has no attribute '{name}'{hint}")
 
     # Vectors
 
@@ -81,10 +118,10 @@ class Model:
         """One row for each word given, or else the whole matrix, in the order of `words()`."""
         if words is None:
             return self.embeddings.vectors[:]
-        listed = _listed(words)
-        vectors, others = self.embeddings.gather(listed)
+        words = listed(words)
+        vectors, others = self.embeddings.gather(words)
         for place in others:
-            vectors[place] = self.lookup(listed[place]).vector
+            vectors[place] = self.lookup(words[place]).vector
         return vectors
 
     def text_vector(self, text: str | Iterable[str]) -> TextVector:
@@ -92,7 +129,7 @@ class Model:
         return self.embeddings.text_vector(text)
 
     def to_torch(self, *, freeze: bool = True) -> Any:
-        """A `torch.nn.Embedding` whose row `rank - 1` is that word's vector."""
+        """A `torch.nn.Embedding` that gives a word's vector for `row(word)`."""
         torch = require("torch", "torch", "to_torch")
         return torch.nn.Embedding.from_pretrained(torch.tensor(self.vectors()), freeze=freeze)
 
@@ -100,97 +137,135 @@ class Model:
 
     def similarity(self, a: Term, b: Term) -> float:
         """The cosine of two words or vectors."""
-        (left, left_length), (right, right_length) = self._measured(a), self._measured(b)
+        (left, left_length), (right, right_length) = measured(self.embeddings, a), measured(self.embeddings, b)
         return max(-1.0, min(1.0, float(left.dot(right)) / (left_length * right_length)))
 
     def set_similarity(self, a: Iterable[Word], b: Iterable[Word]) -> float:
         """The cosine of the mean vectors of two sets of words."""
-        means = [np.mean([self.lookup(word).vector for word in _at_least(1, side)], axis=0) for side in (a, b)]
+        means = [np.mean([self.lookup(word).vector for word in at_least(1, side)], axis=0) for side in (a, b)]
         return self.similarity(*means)
 
     def similarity_matrix(self, rows: Iterable[Word], columns: Iterable[Word] | None = None) -> Floats:
         """The cosine of every row word with every column word; by default, with each other."""
-        left = self._directions(rows)
-        return np.clip(left @ (left if columns is None else self._directions(columns)).T, -1, 1)
+        left = directions(self.embeddings, rows)
+        right = left if columns is None else directions(self.embeddings, columns)
+        return np.clip(left @ right.T, -1, 1)
 
     def odd_one_out(self, words: Iterable[Word]) -> str:
         """The word furthest from the mean direction of them all."""
-        entries = [self.lookup(word) for word in _at_least(3, words)]
-        directions = self._directions(entries)
-        fits = directions @ directions.mean(axis=0)
+        entries = [self.lookup(word) for word in at_least(3, words)]
+        units = directions(self.embeddings, entries)
+        fits = units @ units.mean(axis=0)
         return min(zip(fits.tolist(), (entry.word for entry in entries), strict=True))[1]
 
-    # Search. Each takes the options of `query`.
+    # Search
 
-    def neighbors(self, word: Term, k: int = 10, **options: Any) -> Neighbors:
-        """The words nearest to a word or vector."""
-        return self.search([word], k=k, **options)
+    @translating(SEARCH_KEYWORDS)
+    def search(
+        self,
+        positive: Iterable[WeightedTerm] = (),
+        negative: Iterable[WeightedTerm] = (),
+        k: int = 10,
+        *,
+        method: Method = "3cosadd",
+        exact: bool = False,
+        within: Iterable[str] | None = None,
+        exclude: Iterable[str] = (),
+        most_frequent: int | None = None,
+        min_score: float | None = None,
+    ) -> Neighbors:
+        """The words most like the positive terms and least like the negative ones.
 
-    def batch_neighbors(self, words: Iterable[Term], k: int = 10, **options: Any) -> list[Neighbors]:
-        """The neighbours of each word, found in one pass."""
-        results = self.try_batch_neighbors(words, k, **options)
+        Args:
+            positive: Words or vectors, each alone or paired with a weight. A word counts as its unit vector, and a
+                raw vector keeps its length.
+            negative: The same, with the opposite sign.
+            k: How many answers. The query's own words are never among them.
+            method: "3cosadd" sums the terms. "3cosmul" multiplies their shifted cosines, and is always exact.
+            exact: Scan every word, even if the model has an approximate index.
+            within: Answer only with these vocabulary words.
+            exclude: Never answer with these words.
+            most_frequent: Answer only with so many of the commonest words.
+            min_score: Drop answers that score less.
+        """
+        options = self.searcher.options(k, method, exact, within, exclude, most_frequent, min_score)
+        return self.searcher.run([self.searcher.query(positive, negative, options)])[0]
+
+    @translating(SEARCH_KEYWORDS)
+    def neighbors(
+        self,
+        word: Term,
+        k: int = 10,
+        *,
+        method: Method = "3cosadd",
+        exact: bool = False,
+        within: Iterable[str] | None = None,
+        exclude: Iterable[str] = (),
+        most_frequent: int | None = None,
+        min_score: float | None = None,
+    ) -> Neighbors:
+        """The `k` words nearest to a word or vector. `search` describes the options."""
+        options = self.searcher.options(k, method, exact, within, exclude, most_frequent, min_score)
+        return self.searcher.run([self.searcher.query([word], (), options)])[0]
+
+    @translating(SEARCH_KEYWORDS)
+    def batch_neighbors(
+        self,
+        words: Iterable[Term],
+        k: int = 10,
+        *,
+        method: Method = "3cosadd",
+        exact: bool = False,
+        within: Iterable[str] | None = None,
+        exclude: Iterable[str] = (),
+        most_frequent: int | None = None,
+        min_score: float | None = None,
+    ) -> list[Neighbors]:
+        """The `k` neighbours of each word or vector, found in one pass. `search` describes the options."""
+        options = self.searcher.options(k, method, exact, within, exclude, most_frequent, min_score)
+        results = self.searcher.try_batch_neighbors(words, options)
         for result in results:
             if isinstance(result, NoVectorError):
                 raise result
         return cast(list[Neighbors], results)
 
-    def try_batch_neighbors(
-        self, words: Iterable[Term], k: int = 10, **options: Any
-    ) -> list[Neighbors | NoVectorError]:
-        """The same, but a word with no vector gives its error in place of raising it."""
-        shared = self._options(k=k, **options)
-        queries: list[Query | NoVectorError] = []
-        for word in _listed(words):
-            try:
-                queries.append(self._query([word], (), shared))
-            except NoVectorError as error:
-                queries.append(error)
-        found = iter(self.run([query for query in queries if isinstance(query, Query)]))
-        return [next(found) if isinstance(query, Query) else query for query in queries]
-
-    def analogy(self, a: Word, b: Word, c: Word, k: int = 10, **options: Any) -> Neighbors:
-        """`a` is to `b` as `c` is to the answer."""
-        return self.run([self.analogy_query(a, b, c, k=k, **options)])[0]
-
-    def search(
-        self, positive: Iterable[WeightedTerm] = (), negative: Iterable[WeightedTerm] = (), **options: Any
+    @translating(SEARCH_KEYWORDS)
+    def analogy(
+        self,
+        a: Word,
+        b: Word,
+        c: Word,
+        k: int = 10,
+        *,
+        method: Method = "3cosadd",
+        exact: bool = False,
+        within: Iterable[str] | None = None,
+        exclude: Iterable[str] = (),
+        most_frequent: int | None = None,
+        min_score: float | None = None,
     ) -> Neighbors:
-        """The words most like the positive terms and least like the negative ones."""
-        return self.run([self.query(positive, negative, **options)])[0]
-
-    def analogy_query(self, a: Word, b: Word, c: Word, **options: Any) -> Query:
-        """Prepare an analogy for `run`."""
-        return self.query([(a, -1), b, c], **options)
-
-    def query(
-        self, positive: Iterable[WeightedTerm] = (), negative: Iterable[WeightedTerm] = (), **options: Any
-    ) -> Query:
-        """Prepare a search for `run`. A term is a word, a vector, or either paired with a weight.
-
-        Words count as unit vectors; raw vectors keep their length. The options are `k`, `method`, `exact`
-        and the filters: answers come from `within` and the `most_frequent` first words, score at least
-        `min_score`, and are never in `exclude` or the query's own words.
-        """
-        return self._query(positive, negative, self._options(**options))
-
-    def run(self, queries: Sequence[Query]) -> list[Neighbors]:
-        """Answer prepared searches together, which is faster than one by one."""
-        return run_queries(self.embeddings, self.index, queries)
+        """`a` is to `b` as `c` is to each of `k` answers. `search` describes the options."""
+        options = self.searcher.options(k, method, exact, within, exclude, most_frequent, min_score)
+        return self.searcher.run([self.searcher.analogy_query(a, b, c, options)])[0]
 
     # Vocabulary
 
+    def row(self, word: str) -> int:
+        """A vocabulary word's place, counted from 0, in `words()`, `vectors()` and `to_torch()`."""
+        return self.embeddings.row(word)
+
     def word_info(self, word: str) -> WordInfo:
-        """A vocabulary word's rank and count."""
-        return self._info(self._row(word))
+        """A vocabulary word's rank, count and row."""
+        return self._info(self.row(word))
 
     def words(self) -> list[str]:
         """The whole vocabulary, most frequent first."""
-        return list(self.embeddings.vocabulary)
+        return list(self)
 
     def vocabulary(self, prefix: str = "", offset: int = 0, limit: int = 100) -> list[WordInfo]:
         """One page of the vocabulary, or of the words with a prefix, most frequent first."""
-        if offset < 0 or limit < 0:
-            raise InputError("offset and limit cannot be negative.", param="offset" if offset < 0 else "limit")
+        check_at_least(0, "offset", offset)
+        check_at_least(0, "limit", limit)
         words = self.embeddings.vocabulary
         if prefix and not words.starting_with(prefix, 0, 1):
             prefix = self.manifest.description.text.normalize(prefix)
@@ -205,121 +280,49 @@ class Model:
         flags = [None] * len(ngrams) if trained is None else trained.tolist()
         return [Ngram(ngram.decode(), flag) for ngram, flag in zip(ngrams, flags, strict=True)]
 
-    def evaluate(self, path: PathLike, **options: Any) -> "AnalogyReport | PairReport":
-        """Score the model on an analogy or word-pair file. See `wordvane.evaluate`."""
-        from wordvane.evaluation.scoring import evaluate
-
-        return evaluate(self, path, **options)
-
-    # Helpers
-
-    def _options(
-        self,
-        k: int = 10,
-        method: Method = "3cosadd",
-        within: Iterable[str] | None = None,
-        exclude: Iterable[str] = (),
-        most_frequent: int | None = None,
-        min_score: float | None = None,
-        exact: bool = False,
-    ) -> Options:
-        _check_options(k, method, most_frequent)
-        among: Any = most_frequent if most_frequent and most_frequent < len(self) else None
-        if within is not None:
-            rows = np.unique(np.array([self._row(word) for word in _listed(within)], np.int64))
-            among = rows[rows < (among or len(self))]
-        excluded = frozenset(row for row in map(self.embeddings.find, _listed(exclude)) if row is not None)
-        return Options(min(k, len(self)), method, among, excluded, min_score, exact)
-
-    def _query(self, positive: Iterable[WeightedTerm], negative: Iterable[WeightedTerm], options: Options) -> Query:
-        weighted = [_weighted(term, 1) for term in _listed(positive)] + [
-            _weighted(term, -1) for term in _listed(negative)
-        ]
-        if not weighted:
-            raise InputError("A search needs at least one word or vector.", param="positive")
-        terms = [self.lookup(term) if isinstance(term, str) else term for term, _ in weighted]
-        targets, exponents = self._targets(terms, np.array([weight for _, weight in weighted]), options.method)
-        return Query(targets, exponents, [term for term in terms if isinstance(term, Entry)], options)
-
-    def _row(self, word: str) -> int:
-        row = self.embeddings.find(word)
-        if row is None:
-            raise self.embeddings.not_found(word, "it is not in the vocabulary")
-        return row
-
     def _info(self, row: int) -> WordInfo:
         counts = self.embeddings.counts
         return WordInfo(self.embeddings.vocabulary[row], row + 1, None if counts is None else int(counts[row]))
 
-    def _measured(self, term: Term) -> tuple[Floats, float]:
-        """A term's vector and its length, which is not zero."""
-        if not isinstance(term, (Entry, str)):
-            vector = self._checked(term)
-            if not vector.any():
-                raise InputError("A vector of zeros has no direction to compare.")
-            return unit(vector), 1.0
-        word, vector, row, _ = self.lookup(term)
-        length = float(lengths(vector)) if row is None else self.embeddings.norms.item(row)
-        if not length:
-            raise NoVectorError(word, "its stored vector is all zeros, so it has no direction to compare")
-        return vector, length
+    # Evaluation
 
-    def _direction(self, term: Term) -> Floats:
-        vector, length = self._measured(term)
-        return vector / length
+    @translating(EVALUATION_KEYWORDS)
+    def evaluate(
+        self,
+        path: PathLike,
+        *,
+        most_frequent: int = DEFAULT_MOST_FREQUENT,
+        unseen: bool = False,
+        case_sensitive: bool = False,
+        encoding: str = "utf-8",
+    ) -> AnalogyReport | PairReport:
+        """Score the model on a test set. With the default options, the numbers are gensim's.
 
-    def _directions(self, words: Iterable[Word]) -> Floats:
-        vectors, norms = zip(*map(self._measured, _at_least(1, words)), strict=True)
-        return divided(np.array(vectors), np.array(norms, np.float32))
-
-    def _checked(self, values: Any) -> Floats:
-        vector = np.asarray(values, np.float64)
-        if vector.shape != (self.dim,):
-            raise InputError(f"A vector needs {self.dim} numbers for this model, not {vector.size}.")
-        if not (np.abs(vector) < 1e18).all():
-            raise InputError("A vector's numbers must be finite, and below 1e18.")
-        return vector.astype(np.float32)
-
-    def _targets(self, terms: list[Any], weights: Array, method: Method) -> tuple[Floats, Floats | None]:
-        if len(terms) == 1 and weights[0] == 1 and method == "3cosadd":
-            return self._direction(terms[0])[None], None
-        if method == "3cosmul":
-            if not (weights > 0).any():
-                raise InputError("3CosMul needs at least one positive term.", param="positive")
-            return self._directions(terms), weights.astype(np.float32)
-        total = weights @ [self._direction(term) if isinstance(term, Entry) else self._checked(term) for term in terms]
-        length = (total @ total) ** 0.5
-        if length < 1e-30:
-            raise InputError("The terms cancel out, which leaves no direction to search in.", param="positive")
-        return (total / length).astype(np.float32)[None], None
+        Args:
+            path: A file of analogies or of word pairs.
+            most_frequent: Only so many of the commonest words take part. An item with any other word is skipped,
+                and lowers the coverage.
+            unseen: Look the other words up, or build them from n-grams. An analogy's answer must still take part.
+            case_sensitive: Do not fold case.
+            encoding: The file's encoding.
+        """
+        return score_file(self.embeddings, Path(path), most_frequent, unseen, case_sensitive, encoding)
 
 
-def _listed(items: Iterable[Any]) -> list[Any]:
-    """A lone word or vector counts as a list of one, not as its letters or numbers."""
-    lone = isinstance(items, str | Entry) or (
-        isinstance(items, np.ndarray) and items.ndim == 1 and items.dtype.kind == "f"
-    )
-    return [items] if lone else list(items)
+evaluate = Model.evaluate
 
 
-def _at_least(count: int, words: Iterable[Any]) -> list[Any]:
-    listed = _listed(words)
-    if len(listed) < count:
-        raise InputError(f"This query needs {count} or more words, not {len(listed)}.")
-    return listed
+def _reopen(folder: str, name: str, generation: str) -> Model:
+    """Unpickle a model. Stored pickles name this function, so it cannot be moved."""
+    model = load(folder)
+    _check_generation(model.folder, generation, model.manifest)
+    model.name = name
+    return model
 
 
-def _weighted(term: Any, sign: int) -> tuple[Any, float]:
-    if type(term) is not tuple or len(term) != 2 or isinstance(term[0], Real):
-        return term, float(sign)
-    if not abs(term[1]) < 1e18:
-        raise InputError("A weight must be finite, and below 1e18.", param="weight")
-    return term[0], sign * float(term[1])
-
-
-def _check_options(k: int, method: str, most_frequent: int | None) -> None:
-    for name, value in ("k", k), ("most_frequent", most_frequent):
-        if value is not None and value < 1:
-            raise InputError(f"{name} must be at least 1, not {value}.", param=name)
-    if method not in ("3cosadd", "3cosmul"):
-        raise InputError(f"method must be 3cosadd or 3cosmul, not {method}.", param="method")
+def _check_generation(folder: Path, wanted: str, manifest: Manifest) -> None:
+    if manifest.generation != wanted:
+        raise ModelError(
+            f"A model is pickled by reference to its folder, and {folder} now holds generation {manifest.generation} "
+            f"in place of {wanted}. Load it again to use the new one."
+        )

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from wordvane.errors import InputError
+from wordvane.options import option
 
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
@@ -73,7 +74,7 @@ def open_text(source: Path | IO[bytes], encoding: str, member: str | None = None
         except UnicodeError:
             raise InputError(
                 f"{describe(source, member)} is not {encoding} text. "
-                "Name its encoding with --encoding (such as cp949, cp1252 or utf-16).",
+                f"Name its encoding with {option('encoding')} (such as cp949, cp1252 or utf-16).",
                 param="encoding",
             ) from None
 

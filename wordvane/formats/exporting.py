@@ -9,10 +9,11 @@ from typing import IO, Any, Literal
 import numpy as np
 
 from wordvane.arrays import Floats, Ints, PathLike
-from wordvane.errors import InputError
+from wordvane.errors import InputError, check_choice
 from wordvane.formats import binary, fasttext, text
 from wordvane.formats.table import shown
 from wordvane.model import Model
+from wordvane.options import option
 from wordvane.storage.folder import replacing
 from wordvane.storage.store import open_whole
 from wordvane.textfiles import COMPRESSED_SUFFIXES
@@ -39,24 +40,20 @@ def export_vectors(
 
     A word that the format cannot hold is an error, unless `skip_unfit` leaves it out.
     """
-    if format not in _UNFIT:
-        raise InputError(f"format must be one of {', '.join(_UNFIT)}, not {format}.", param="format")
-    embeddings, training = open_whole(model.path if isinstance(model, Model) else model)
+    check_choice(list(_UNFIT), "format", format)
+    embeddings, training = open_whole(model.folder if isinstance(model, Model) else model)
     rules = embeddings.description.subwords
     if format == "fasttext" and rules and rules.kind == "jamo":
         raise InputError(
             "fastText's format cannot hold jamo n-grams. Export the words alone as word2vec-text, "
-            "or train with --subwords chars.",
+            f"or train with {option('subwords', 'chars')}.",
             param="format",
         )
     rows, words = _fitting_words(embeddings, format, skip_unfit)
     blocks = ((words[span], embeddings.vectors[rows[span]]) for span in embeddings.vectors.spans(len(rows)))
     paths = [Path(file) / name for name in _PROJECTOR_FILES] if format == "projector" else [Path(file)]
     for path in paths:
-        if path.exists() and not (overwrite and path.is_file()):
-            raise InputError(
-                f"{path} already exists." + " Pass --overwrite to replace it." * path.is_file(), param="file"
-            )
+        _check_free(path, overwrite)
     paths[0].parent.mkdir(parents=True, exist_ok=True)
     with _creating(paths[0]) as stream:
         if format == "projector":
@@ -69,6 +66,13 @@ def export_vectors(
     return len(words)
 
 
+def _check_free(path: Path, overwrite: bool) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} already exists.", param="file")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} already exists. Pass {option('overwrite', True)} to replace it.", param="file")
+
+
 def _fitting_words(embeddings: Embeddings, format: Format, skip_unfit: bool) -> tuple[Ints, list[bytes]]:
     words = embeddings.vocabulary.encoded()
     pattern, what = _UNFIT[format]
@@ -76,7 +80,7 @@ def _fitting_words(embeddings: Embeddings, format: Format, skip_unfit: bool) -> 
     if unfit and (not skip_unfit or len(unfit) == len(words)):
         raise InputError(
             f"The {format} format cannot hold a word with {what}, such as {shown(words[unfit[0]])}. "
-            f"The model has {len(unfit):,}; pass --skip-unfit to leave them out.",
+            f"The model has {len(unfit):,}; pass {option('skip_unfit', True)} to leave them out.",
             param="format",
         )
     rows = np.delete(np.arange(len(words)), unfit)

@@ -9,8 +9,9 @@ from typing import Any
 from wordvane.arrays import Array, PathLike
 from wordvane.errors import InputError
 from wordvane.formats import binary, fasttext, text
-from wordvane.formats.table import Table
+from wordvane.formats.table import Table, plain_embeddings
 from wordvane.model import Model
+from wordvane.options import option
 from wordvane.search.calibration import DEFAULT_RECALL, check_recall
 from wordvane.storage.folder import check_destination
 from wordvane.storage.manifest import Description
@@ -76,7 +77,9 @@ def _choose_member(path: Path, member: str | None) -> str | None:
     candidates = [name for name in members if not _PAPERWORK.search(name)]
     if member in members or (member is None and len(candidates) == 1):
         return member or candidates[0]
-    raise InputError(f"Which file of {path}? Pass --member with one of: {', '.join(members)}.", param="member")
+    raise InputError(
+        f"Which file of {path}? Pass {option('member')} with one of: {', '.join(members)}.", param="member"
+    )
 
 
 def _refuse_foreign(head: bytes, name: str) -> None:
@@ -96,12 +99,8 @@ def _assemble(content: Table | fasttext.Content, source: dict[str, Any]) -> Embe
         if found:
             examples = [word.decode(errors="backslashreplace") for word in found[:EXAMPLES]]
             source[label] = {"count": len(found), "examples": examples}
-    vocabulary = Vocabulary.of(words)
     if isinstance(content, Table):
-        # A few capitals (UNK, <S>) do not make a vocabulary cased.
-        cased = sum(word != word.lower() for word in words[:10_000]) > min(len(words), 10_000) // 200
-        description = Description(algorithm="imported", text=TextRules(lowercase=not cased), source=source)
-        return Embeddings.build(description, vocabulary, Matrix(content.vectors()))
+        return plain_embeddings(words, content.vectors(), source)
     description = Description(
         algorithm=content.settings["algorithm"],
         text=TextRules(tokenizer="whitespace", lowercase=False),
@@ -109,4 +108,4 @@ def _assemble(content: Table | fasttext.Content, source: dict[str, Any]) -> Embe
         settings=content.settings,
         source=source,
     )
-    return Embeddings.build(description, vocabulary, Matrix(content.vectors), content.counts, content.ngrams)
+    return Embeddings.build(description, Vocabulary.of(words), Matrix(content.vectors), content.counts, content.ngrams)

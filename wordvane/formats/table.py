@@ -2,12 +2,17 @@
 
 from collections.abc import Generator
 from io import BufferedReader
+from typing import Any
 
 import numpy as np
 
 from wordvane.arrays import Floats
 from wordvane.errors import InputError
+from wordvane.storage.manifest import Description
+from wordvane.text.rules import TextRules
+from wordvane.vectors.embeddings import Embeddings
 from wordvane.vectors.matrix import Matrix
+from wordvane.vectors.vocabulary import Vocabulary
 
 MAX_DIM = 65_536
 MAX_WORD_BYTES = 65_536
@@ -60,6 +65,14 @@ class Table:
         if (row := first_unusable_row(vectors)) is not None:
             word, record = list(self.records.items())[row]
             raise InputError(f"{self.name}, vector {record + 1:,} ({shown(word)}): a value is nan or infinite.")
+
+
+def plain_embeddings(words: list[bytes], vectors: Floats, source: dict[str, Any]) -> Embeddings:
+    """Embeddings of words and vectors that came with nothing else. The case rule is inferred from the words."""
+    # A few capitals (UNK, <S>) do not make a vocabulary cased.
+    cased = sum(word != word.lower() for word in words[:10_000]) > min(len(words), 10_000) // 200
+    description = Description(algorithm="imported", text=TextRules(lowercase=not cased), source=source)
+    return Embeddings.build(description, Vocabulary.of(words), Matrix(vectors))
 
 
 def first_unusable_row(vectors: Floats) -> int | None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints, spans, unit
 from wordvane.errors import InputError, NoVectorError
+from wordvane.options import option
 from wordvane.search.exact import scan
 from wordvane.search.index import CALIBRATED_DEPTH, Index, padded
 from wordvane.storage.manifest import IndexInfo
@@ -28,7 +29,7 @@ CODES_PER_CANDIDATE = 500  # then rescoring is about a fifth of a search
 def check_recall(recall: float) -> None:
     """Refuse a target that is not a share."""
     if not 0 < recall <= 1:
-        raise InputError(f"recall must be above 0 and at most 1, not {recall}.", param="recall")
+        raise InputError(f"{option('recall')} must be above 0 and at most 1, not {recall}.", param="recall")
 
 
 def build_index(embeddings: Embeddings, recall: float = DEFAULT_RECALL) -> Index:
@@ -64,7 +65,7 @@ def _quantize(embeddings: Embeddings) -> Index:
     return Index(IndexInfo(factory=factory, exact=False), faiss.serialize_index(index))
 
 
-class _Exam:
+class _RecallTest:
     """Queries of one kind with their exact answers."""
 
     def __init__(self, embeddings: Embeddings, targets: Floats, own_rows: Ints) -> None:
@@ -87,14 +88,17 @@ class _Exam:
         return recalls.mean() - CONFIDENCE * recalls.std() / len(recalls) ** 0.5 >= target
 
 
-def _exams(embeddings: Embeddings, rows: Ints) -> dict[str, _Exam]:
+def _recall_tests(embeddings: Embeddings, rows: Ints) -> dict[str, _RecallTest]:
     """Uniformly drawn words, since rare words are the hard case; analogies of them; and misspellings."""
     triples = np.stack([np.roll(rows, shift) for shift in range(3)], axis=1)
     a, b, c = map(embeddings.unit_rows, triples.T)
-    exams = {"words": _Exam(embeddings, a, rows[:, None]), "analogies": _Exam(embeddings, unit(b - a + c), triples)}
+    tests = {
+        "words": _RecallTest(embeddings, a, rows[:, None]),
+        "analogies": _RecallTest(embeddings, unit(b - a + c), triples),
+    }
     if unseen := [entry.vector for entry in misspellings(embeddings, rows)]:
-        exams["unseen"] = _Exam(embeddings, unit(np.array(unseen)), np.empty((len(unseen), 0), np.int64))
-    return exams
+        tests["unseen"] = _RecallTest(embeddings, unit(np.array(unseen)), np.empty((len(unseen), 0), np.int64))
+    return tests
 
 
 def misspellings(embeddings: Embeddings, rows: Ints) -> list[Entry]:
@@ -106,26 +110,27 @@ def misspellings(embeddings: Embeddings, rows: Ints) -> list[Entry]:
         at = draw.randint(0, len(word))
         with suppress(NoVectorError):
             entry = embeddings.lookup(word[:at] + draw.choice(draw.choice(words) or " ") + word[at:])
-            entries += [] if entry.known else [entry]
+            if not entry.known:
+                entries.append(entry)
     return entries
 
 
 def _calibrate(embeddings: Embeddings, index: Index, target: float) -> Index | None:
     """Find the least effort at which every kind of query passes, if any, then measure on other queries."""
     rows = np.random.default_rng(1).choice(np.flatnonzero(embeddings.norms), 2 * QUERIES, replace=False)
-    exams = _exams(embeddings, rows[:QUERIES]).values()
+    tests = _recall_tests(embeddings, rows[:QUERIES]).values()
     efforts = _efforts(index.faiss.nlist, index.faiss.ntotal)
 
     def passes(effort: dict[str, int]) -> bool:
         index.info = index.info.model_copy(update=effort)
-        return all(exam.passes(index, target) for exam in exams)
+        return all(test.passes(index, target) for test in tests)
 
     least = bisect_left(efforts, True, key=passes)
     if least == len(efforts):
         return None
     index.info = index.info.model_copy(update=efforts[least])
-    held_out = _exams(embeddings, rows[QUERIES:])
-    recall = {kind: round(float(exam.recalls(index).mean()), 4) for kind, exam in held_out.items()}
+    held_out = _recall_tests(embeddings, rows[QUERIES:])
+    recall = {kind: round(float(test.recalls(index).mean()), 4) for kind, test in held_out.items()}
     return Index(index.info.model_copy(update={"target_recall": target, "recall": recall}), index.data)
 
 

@@ -36,10 +36,10 @@ def scan(
     """
     chosen, count = (among, len(among)) if isinstance(among, np.ndarray) else (None, among or len(embeddings.norms))
     best = faiss.ResultHeap(1 if score else len(targets), k, keep_max=True)
-    copied = chosen is not None or embeddings.vectors.scales is not None
-    for span in spans(
-        count, max(1, min(BLOCK_SCORES // len(targets), COPY_VALUES // targets.shape[1] if copied else count))
-    ):
+    step = BLOCK_SCORES // len(targets)
+    if chosen is not None or embeddings.vectors.scales is not None:
+        step = min(step, COPY_VALUES // targets.shape[1])
+    for span in spans(count, max(1, step)):
         rows = span if chosen is None else chosen[span]
         norms = embeddings.norms[rows]
         with np.errstate(invalid="ignore"):  # a zero row scores NaN, which never enters the heap

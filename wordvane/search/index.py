@@ -1,5 +1,6 @@
 """The FAISS index. It proposes candidates; their scores come from the model's own vectors."""
 
+import os
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,11 @@ from wordvane.vectors.embeddings import Embeddings
 
 CALIBRATED_DEPTH = 13  # ten answers to an analogy, whose three words are left out
 FLAT_BATCH = 3  # Flat takes a pass on one core for each query. With more queries or cores, BLAS is faster.
+
+# A forked child inherits OpenMP's record of a team of threads but not the threads, and would wait for them for ever.
+# The team and this setting both belong to the thread that forked, so threads that the child starts are unaffected.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: faiss.omp_set_num_threads(1))
 
 
 class Index:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from wordvane.search.index import CALIBRATED_DEPTH, Index
 from wordvane.vectors.embeddings import Embeddings, Entry
 
 Method = Literal["3cosadd", "3cosmul"]
+METHODS = get_args(Method)
 COSMUL_EPSILON = 1e-6
 BATCH_RESULTS = 1 << 14  # bounds the memory of one pass
 MAX_INDEXED_DEPTH = 200  # the index is calibrated near the top; deeper lists are scanned
@@ -47,7 +48,7 @@ class Options(NamedTuple):
 
 @dataclass(slots=True)
 class Query:
-    """A search with its words already looked up. Build one with `Model.query`."""
+    """A search with its words already looked up. Build one with `Searcher.query`."""
 
     targets: Floats  # one unit vector for 3CosAdd; one a term for 3CosMul
     exponents: Floats | None  # 3CosMul only: each term's signed weight

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from pydantic import ValidationError
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from wordvane.arrays import Array, Arrays
-from wordvane.errors import InputError, ModelError
+from wordvane.errors import InputError, ModelError, validated
+from wordvane.options import option, options_named_as
 from wordvane.storage.manifest import FORMAT_VERSION, TRAINING, FileInfo, Manifest
 
 MANIFEST = "manifest.json"
@@ -37,12 +37,19 @@ def check_destination(path: Path, overwrite: bool) -> None:
         except ModelError as error:
             raise ModelError(f"{error} It is left untouched: choose another output path.") from None
         if not overwrite:
-            raise ModelError(f"{path} already holds a model. Pass --overwrite to replace it.")
+            raise ModelError(f"{path} already holds a model. Pass {option('overwrite', True)} to replace it.")
     elif path.exists() and not (path.is_dir() and all(map(_OUR_LEFTOVERS.fullmatch, os.listdir(path)))):  # noqa: PTH208
         raise ModelError(f"{path} exists and is not a model folder. Choose a new or empty folder.")
     nearest = nearest_existing(path)
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise ModelError(f"Cannot write {path}: {nearest} is not a writable folder.")
+
+
+def is_parent_folder(path: Path) -> bool:
+    """Whether this is a folder to keep models in: not a model itself, whether whole or still being written."""
+    return path.is_dir() and not any(
+        entry.name == MANIFEST or _OUR_LEFTOVERS.fullmatch(entry.name) for entry in path.iterdir()
+    )
 
 
 def nearest_existing(path: Path) -> Path:
@@ -147,9 +154,10 @@ def read_manifest(path: Path) -> Manifest:
             "Upgrade Wordvane to open it."
         )
     try:
-        manifest = Manifest.model_validate(content)
-    except ValidationError as error:
-        raise _damaged(path, f"{MANIFEST} is invalid ({InputError.from_validation(error)})") from None
+        with options_named_as("keywords"):  # a manifest's fields are not flags
+            manifest = validated(Manifest.model_validate, content)
+    except InputError as error:
+        raise _damaged(path, f"{MANIFEST} is invalid ({error})") from None
     if not all(map(_DATA_FILE.fullmatch, manifest.files)):
         raise _damaged(path, f"{MANIFEST} lists a file outside its data folder")
     return manifest

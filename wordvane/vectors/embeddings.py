@@ -16,6 +16,7 @@ from wordvane.vectors.ngrams import NgramTable
 from wordvane.vectors.vocabulary import Vocabulary
 
 MAX_SPELT = 1000  # characters; a longer string is a blob, whose n-grams would cost much and mean nothing
+MAX_QUOTED = 100  # characters of such a string or of a text in an error
 
 
 class Entry(NamedTuple):
@@ -102,6 +103,13 @@ class Embeddings:
             row = self.vocabulary.find(normal)
         return row
 
+    def row(self, word: str) -> int:
+        """The row of a word that must be in the vocabulary."""
+        row = self.find(word)
+        if row is None:
+            raise self.not_found(word, "it is not in the vocabulary")
+        return row
+
     def lookup(self, word: str) -> Entry:
         """The word's stored vector, or else one built from its n-grams."""
         if (row := self.vocabulary.find(word)) is not None:
@@ -112,7 +120,7 @@ class Embeddings:
             raise self.not_found(word, "it is not in the vocabulary, and this model has no n-grams to build it from")
         if len(word) > MAX_SPELT:
             raise NoVectorError(
-                word[:100] + "…", f"it is not in the vocabulary, and is over {MAX_SPELT:,} characters long"
+                _abridged(word), f"it is not in the vocabulary, and is over {MAX_SPELT:,} characters long"
             )
         spelling, ngrams, coverage = self.spell(word)
         if not word or not ngrams:
@@ -146,7 +154,7 @@ class Embeddings:
             trained = self.ngrams.trained(ngrams)
             if trained is None:  # an imported model answers as fastText does, for the word as spelt
                 return word, self.ngrams.rules.ngrams(word.encode()), None
-            spellings.append((form, ngrams, trained.tobytes().count(1) / max(1, len(ngrams))))
+            spellings.append((form, ngrams, int(np.count_nonzero(trained)) / max(1, len(ngrams))))
         return max(spellings, key=itemgetter(2))
 
     def tokenize(self, text: str) -> list[str]:
@@ -167,7 +175,7 @@ class Embeddings:
         words = [token for token in tokens if token in vectors]
         if not words:
             shown = text if isinstance(text, str) else " ".join(tokens)
-            raise NoVectorError(shown[:100] + "…" * (len(shown) > 100), "the text has no word with a vector")
+            raise NoVectorError(_abridged(shown), "the text has no word with a vector")
         mean = unit(np.array([vectors[word] for word in words])).mean(axis=0)
         return TextVector(unit(mean), words, [token for token in tokens if token not in vectors])
 
@@ -180,3 +188,7 @@ class Embeddings:
         if self.phrases is not None and normal.replace(" ", "\t") in self.phrases:
             return normal.replace(" ", PHRASE_JOINER)
         return normal
+
+
+def _abridged(text: str) -> str:
+    return text if len(text) <= MAX_QUOTED else f"{text[:MAX_QUOTED]}…"
