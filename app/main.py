@@ -2,5 +2,6 @@
 
 from wordvane.app.service.application import create_app
 from wordvane.app.service.settings import ServerSettings
+from wordvane.errors import validated
 
-app = create_app(ServerSettings.parse())
+app = create_app(validated(ServerSettings))

@@ -2,8 +2,13 @@
 
 import sys
 from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
+
+import wordvane
+from wordvane.options import options_named_as
 
 # command: (its module, its summary)
 COMMANDS = {
@@ -32,31 +37,48 @@ COMMANDS = {
 }
 
 
-def _root(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+class LazyGroup(TyperGroup):
+    """Click's lazy group. Importing every command would load Numba and uvicorn, and double the time of a query."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for name, (_, summary) in COMMANDS.items():
+            self.add_command(TyperCommand(name, short_help=summary))  # enough to list it, and to suggest it
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        name, _, rest = super().resolve_command(ctx, args)
+        return name, _load(name) if name else None, rest
+
+
+def _load(name: str) -> Any:
+    module, summary = COMMANDS[name]
+    function = getattr(import_module(f"wordvane.app.cli.{module}"), f"{name.replace('-', '_')}_command")
+    single = typer.Typer(add_completion=False, rich_markup_mode=None)
+    single.command(name, help=f"{summary}\n\n{function.__doc__ or ''}")(function)
+    return typer.main.get_command(single)
+
+
+app = typer.Typer(
+    cls=LazyGroup, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+
+
+@app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+def _root(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
     """Train word vectors, and serve them."""
     if version:
-        from importlib import metadata
-
-        typer.echo(metadata.version("wordvane"))
+        typer.echo(wordvane.__version__)
         raise typer.Exit
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. An expected failure is one line on standard error, and exit status 1."""
-    arguments = sys.argv[1:] if arguments is None else arguments
-    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})(_root)
-    for name, (module, summary) in COMMANDS.items():
-        function = _root
-        if arguments[:1] == [name]:
-            function = getattr(import_module(f"wordvane.app.cli.{module}"), f"{name.replace('-', '_')}_command")
-        app.command(name, short_help=summary, help=f"{summary}\n\n{function.__doc__ or ''}")(function)
     try:
-        app(arguments, prog_name="wordvane")
+        with options_named_as("flags"):
+            app(arguments, prog_name="wordvane")
+    except MemoryError as error:
+        sys.exit(f"Error: Out of memory. {error}")
     except Exception as error:
-        from wordvane import WordvaneError
-
-        if not isinstance(error, WordvaneError | OSError | MemoryError):
+        if not isinstance(error, wordvane.WordvaneError | OSError):  # named only now, so that --help stays quick
             raise
-        reason = f"Out of memory. {error}" if isinstance(error, MemoryError) else error
-        sys.exit(f"Error: {reason}")
+        sys.exit(f"Error: {error}")

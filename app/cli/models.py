@@ -6,10 +6,11 @@ from typing import Annotated, Any
 import typer
 
 import wordvane
-from wordvane.app import answers, requests
+from wordvane.app.api import vocabulary
+from wordvane.app.api.endpoint import Request
 from wordvane.app.cli.options import Json, ModelPath, Output, Overwrite
 from wordvane.app.cli.output import print_json, print_table, say, size
-from wordvane.evaluation.scoring import DEFAULT_MOST_FREQUENT, AnalogyReport, PairReport
+from wordvane.evaluation import DEFAULT_MOST_FREQUENT, AnalogyReport, PairReport
 from wordvane.formats import Format
 from wordvane.search.calibration import DEFAULT_RECALL
 from wordvane.vectors.matrix import Precision
@@ -81,7 +82,7 @@ def info_command(
     json: Json = False,
 ) -> None:
     loaded = wordvane.load(model, verify=verify)
-    reply = answers.info(loaded, requests.Request())
+    reply = vocabulary.info.answer(loaded, Request())
     if json:
         return print_json(reply)
     shown = {name: reply[name] for name in ("name", "algorithm", "words", "dim", "precision")}
@@ -111,8 +112,12 @@ def evaluate_command(
 ) -> None:
     """With no options, the numbers are gensim's."""
     loaded = wordvane.load(model)
-    options: dict[str, Any] = {"most_frequent": most_frequent, "unseen": unseen, "case_sensitive": case_sensitive}
-    reports = [loaded.evaluate(file, encoding=encoding, **options) for file in files]
+    reports = [
+        loaded.evaluate(
+            file, most_frequent=most_frequent, unseen=unseen, case_sensitive=case_sensitive, encoding=encoding
+        )
+        for file in files
+    ]
     if json:
         return print_json({"results": reports})
     for report in reports:

@@ -57,7 +57,8 @@ def _option(name: str, field: FieldInfo) -> inspect.Parameter:
     else:
         choices = "|".join(get_args(kinds[0])) if get_origin(kinds[0]) is Literal else None
         metavar = choices or ("N" if kinds[0] in (int, float) else "TEXT")
-        option = typer.Option(flag, *[f"-{name}"] * (len(name) == 1), help=text, metavar=metavar)
+        flags = [flag, f"-{name}"] if len(name) == 1 else [flag]
+        option = typer.Option(*flags, help=text, metavar=metavar)
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from wordvane.app.answers import to_json
+from wordvane.app.api.endpoint import to_json
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 

@@ -2,31 +2,36 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 
 import orjson
 import typer
-from pydantic import ValidationError
 
-from wordvane import InputError, load
-from wordvane.app import answers, requests
-from wordvane.app.answers import Reply
+from wordvane.app.api import search, similarity, vectors, vocabulary
+from wordvane.app.api.common import Encoded
+from wordvane.app.api.endpoint import Endpoint
+from wordvane.app.api.endpoint import Json as Reply
 from wordvane.app.cli.options import Json, ModelPath, options_from
 from wordvane.app.cli.output import cell, print_json, print_table, say
-from wordvane.search.query import Query
+from wordvane.errors import InputError, validated
+from wordvane.model import load
+from wordvane.options import options_named_as
 
 Words = Annotated[list[str], typer.Argument(metavar="WORD")]
 
 
-def _ask(function: Callable[..., Any], show: Callable[[Reply], None], path: Path, json: bool, **values: Any) -> None:
-    try:
-        request = get_type_hints(function)["request"](**values)
-    except ValidationError as error:
-        raise InputError.from_validation(error) from None
-    model = load(path)
-    reply = function(model, request)
-    if isinstance(reply, Query):
-        reply = answers.found(model.run([reply])[0])
+def _ask(
+    endpoint: Endpoint[Any],
+    show: Callable[[Reply], None],
+    path: Path,
+    json: bool,
+    options: dict[str, Any],
+    **arguments: Any,
+) -> None:
+    with options_named_as("keywords"):  # an argument has no flag to be named by
+        validated(endpoint.request, **arguments)
+    request = validated(endpoint.request, **arguments, **options)
+    reply = endpoint.answer(load(path), request)
     results = reply.get("results", [reply])
     if json:
         print_json(reply)
@@ -60,21 +65,21 @@ def _show_batch(reply: Reply) -> None:
     print_table((reply["word"], *neighbor.values()) for neighbor in reply["neighbors"])
 
 
-@options_from(requests.Encoded)
+@options_from(Encoded)
 def vector_command(model: ModelPath, words: Words, json: Json = False, **values: Any) -> None:
     if len(words) == 1:
-        _ask(answers.vector, _show_vector, model, json, word=words[0], **values)
+        _ask(vectors.vector, _show_vector, model, json, values, word=words[0])
     else:
-        _ask(answers.vectors, _show_vector, model, json, words=words, **values)
+        _ask(vectors.vectors, _show_vector, model, json, values, words=words)
 
 
-@options_from(requests.Encoded)
+@options_from(Encoded)
 def text_vector_command(model: ModelPath, texts: list[str], json: Json = False, **values: Any) -> None:
-    _ask(answers.text_vectors, _show_vector, model, json, texts=texts, **values)
+    _ask(vectors.text_vectors, _show_vector, model, json, values, texts=texts)
 
 
 def similarity_command(model: ModelPath, a: str, b: str, json: Json = False) -> None:
-    _ask(answers.similarity, _show_similarity, model, json, a=a, b=b)
+    _ask(similarity.similarity, _show_similarity, model, json, {}, a=a, b=b)
 
 
 def set_similarity_command(
@@ -83,36 +88,36 @@ def set_similarity_command(
     b: Annotated[list[str], typer.Option("-b", help="A word of the second set. Repeat for more.")],
     json: Json = False,
 ) -> None:
-    _ask(answers.set_similarity, _show_similarity, model, json, a=a, b=b)
+    _ask(similarity.set_similarity, _show_similarity, model, json, {}, a=a, b=b)
 
 
-@options_from(requests.MatrixRequest)
+@options_from(similarity.MatrixRequest)
 def similarity_matrix_command(model: ModelPath, words: Words, json: Json = False, **values: Any) -> None:
     def show(reply: Reply) -> None:
         rows = [(row["word"], *scores) for row, scores in zip(reply["rows"], reply["matrix"].tolist(), strict=True)]
         print_table([("", *(column["word"] for column in reply["columns"])), *rows])
 
-    _ask(answers.similarity_matrix, show, model, json, words=words, **values)
+    _ask(similarity.similarity_matrix, show, model, json, values, words=words)
 
 
 def odd_one_out_command(model: ModelPath, words: Words, json: Json = False) -> None:
-    _ask(answers.odd_one_out, lambda reply: typer.echo(cell(reply["word"])), model, json, words=words)
+    _ask(similarity.odd_one_out, lambda reply: typer.echo(cell(reply["word"])), model, json, {}, words=words)
 
 
-@options_from(requests.SearchOptions)
+@options_from(search.SearchOptions)
 def neighbors_command(model: ModelPath, words: Words, json: Json = False, **values: Any) -> None:
     if len(words) == 1:
-        _ask(answers.neighbors_query, _show_neighbors, model, json, word=words[0], **values)
+        _ask(search.neighbors, _show_neighbors, model, json, values, word=words[0])
     else:
-        _ask(answers.batch_neighbors, _show_batch, model, json, words=words, **values)
+        _ask(search.batch_neighbors, _show_batch, model, json, values, words=words)
 
 
-@options_from(requests.SearchOptions)
+@options_from(search.SearchOptions)
 def analogy_command(model: ModelPath, a: str, b: str, c: str, json: Json = False, **values: Any) -> None:
-    _ask(answers.analogy_query, _show_neighbors, model, json, a=a, b=b, c=c, **values)
+    _ask(search.analogy, _show_neighbors, model, json, values, a=a, b=b, c=c)
 
 
-@options_from(requests.SearchOptions)
+@options_from(search.SearchOptions)
 def search_command(
     model: ModelPath,
     positive: Annotated[list[str] | None, typer.Option("--positive", "-p", help="A term to be like.")] = None,
@@ -122,7 +127,7 @@ def search_command(
 ) -> None:
     """A term is a word, or JSON: a vector [0.1, ...], or a weighted one such as {"word": "king", "weight": 2}."""
     terms = {"positive": list(map(_term, positive or [])), "negative": list(map(_term, negative or []))}
-    _ask(answers.search_query, _show_neighbors, model, json, **terms, **values)
+    _ask(search.search, _show_neighbors, model, json, terms | values)
 
 
 def _term(text: str) -> Any:
@@ -135,13 +140,15 @@ def _term(text: str) -> Any:
 
 
 def word_command(model: ModelPath, word: str, json: Json = False) -> None:
-    _ask(answers.word, lambda reply: print_table(reply.items()), model, json, word=word)
+    _ask(vocabulary.word, lambda reply: print_table(reply.items()), model, json, {}, word=word)
 
 
-@options_from(requests.VocabularyRequest)
+@options_from(vocabulary.VocabularyRequest)
 def vocabulary_command(model: ModelPath, json: Json = False, **values: Any) -> None:
     """The columns are word, rank and count."""
-    _ask(answers.vocabulary, lambda reply: print_table(word.values() for word in reply["words"]), model, json, **values)
+    _ask(
+        vocabulary.vocabulary, lambda reply: print_table(word.values() for word in reply["words"]), model, json, values
+    )
 
 
 def ngrams_command(model: ModelPath, word: str, json: Json = False) -> None:
@@ -149,4 +156,4 @@ def ngrams_command(model: ModelPath, word: str, json: Json = False) -> None:
         labels = {True: "trained", False: "not trained", None: None}
         print_table((ngram["ngram"], labels[ngram["trained"]]) for ngram in reply["ngrams"])
 
-    _ask(answers.ngrams, show, model, json, word=word)
+    _ask(vocabulary.ngrams, show, model, json, {}, word=word)

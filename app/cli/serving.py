@@ -11,15 +11,20 @@ from wordvane.app.cli.output import say
 from wordvane.app.demo import examples, prepare
 from wordvane.app.service.server import run_server
 from wordvane.app.service.settings import ServerSettings
+from wordvane.errors import validated
 
 
 @options_from(ServerSettings)
 def serve_command(
-    models: Annotated[list[Path] | None, typer.Argument(metavar="MODEL", help="Model folders or vector files.")] = None,
+    models: Annotated[
+        list[Path] | None, typer.Argument(metavar="MODEL", help="Model folders, folders of them, or vector files.")
+    ] = None,
     **values: Any,
 ) -> None:
     """Each option is also a variable: --max-k is WORDVANE_MAX_K. The models are WORDVANE_MODELS."""
-    run_server(ServerSettings.parse(**values, **({"models": models} if models else {})), say)
+    if models:
+        values["models"] = models
+    run_server(validated(ServerSettings, **values), say)
 
 
 @options_from(ServerSettings)
@@ -29,7 +34,7 @@ def demo_command(
     **values: Any,
 ) -> None:
     """The corpus is the State of the Union addresses. If WORDVANE_MODELS is set, those are served instead."""
-    settings = ServerSettings.parse(**values)
+    settings = validated(ServerSettings, **values)
     if settings.models:
         return run_server(settings, say)
     settings = settings.model_copy(update={"models": [prepare(folder, corpus)]})

@@ -1,126 +1,111 @@
-"""The FastAPI application: its routes, middleware and lifetime."""
+"""The whole service: the router, plus the key, probes, metrics and explorer."""
 
-import asyncio
 import gc
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, Literal
 
-from fastapi import Body, FastAPI, Query, Request, Response, Security
+from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
-from fastapi.security import HTTPBearer
+from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from threadpoolctl import threadpool_limits
 
-from wordvane import Model, WordvaneError
-from wordvane.app.service import replies
-from wordvane.app.service.dispatch import Dispatcher, Shortcut
-from wordvane.app.service.errors import error_response
-from wordvane.app.service.gate import Gate
-from wordvane.app.service.operations import OPERATIONS, Operation
-from wordvane.app.service.registry import Registry
-from wordvane.app.service.settings import ServerSettings
+from wordvane import __version__
+from wordvane.app.service.middleware import AuthMiddleware, TelemetryMiddleware
+from wordvane.app.service.responses import GENERATION_HEADER, error_response, wrong_method_response
+from wordvane.app.service.router import create_router
+from wordvane.app.service.settings import RouterSettings, ServerSettings
 from wordvane.app.service.telemetry import Telemetry, configure_logging
+from wordvane.cpu import available_cpus
+from wordvane.errors import WordvaneError
 
 EXPLORER = Path(__file__).parent.parent / "explorer"
 EXPLORER_POLICY = {"content-security-policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"}
-_DOCUMENTED_KEY = [Security(HTTPBearer(auto_error=False))]  # the gate does the checking
+
+
+class Status(BaseModel):
+    """A probe's reply."""
+
+    status: Literal["ok"] = "ok"
+
+
+class Application(FastAPI):
+    """FastAPI, with the key in its OpenAPI document. A middleware checks the key, so no route declares it."""
+
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {"HTTPBearer": {"type": "http", "scheme": "bearer"}}
+        guarded = (methods for path, methods in document["paths"].items() if path.startswith("/v1"))
+        for operation in chain.from_iterable(methods.values() for methods in guarded):
+            responses = operation["responses"]
+            responses["401"] = responses["404"] | {"description": "The key is missing or wrong."}
+            operation["security"] = [{"HTTPBearer": []}]
+        return document
 
 
 def create_app(settings: ServerSettings) -> FastAPI:
     """Load the models and build the application."""
-    dispatcher, telemetry = Dispatcher(settings), Telemetry(settings.access_log)
+    options = settings.model_dump(include=set(RouterSettings.model_fields))
+    options["threads"] = settings.threads or max(1, available_cpus() // settings.workers)
+    router, telemetry = create_router(settings.models, **options), Telemetry(settings.access_log)
+    for route in router.routes:
+        if isinstance(route, APIRoute) and "queries" in route.tags:
+            route.operation_id = route.name  # short names for generated clients; here no other route can clash
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         configure_logging()
-        threadpool_limits(1)  # the lanes are the parallelism
-        sys.setswitchinterval(0.001)  # the longest that a busy lane keeps the event loop waiting
-        for model in dispatcher.registry.models.values():
-            model.index.open()
-        gc.freeze()  # so that a full collection does not walk every imported module mid-request
-        watcher = asyncio.create_task(dispatcher.registry.watch(settings.reload_seconds))
-        yield
-        watcher.cancel()
-        dispatcher.close()
+        threadpool_limits(1)  # the pools are the parallelism
+        sys.setswitchinterval(0.001)  # the longest that a busy pool keeps the event loop waiting
+        async with router.lifespan_context(app):
+            gc.freeze()  # so that a full collection does not walk every imported module mid-request
+            yield
 
-    app = FastAPI(
+    app = Application(
         title="Wordvane",
         summary="Word vectors over HTTP.",
-        version=version("wordvane"),
+        version=__version__,
         lifespan=lifespan,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # its spans would hold query strings
     )
-    for operation in OPERATIONS:
-        _document(app, operation)
-    _add_models(app, dispatcher.registry)
+    # With no prefix or dependency to add, the routes go in as they are, and first: `include_router` is slower.
+    app.router.routes[:0] = router.routes
     _add_plumbing(app, telemetry)
 
-    app.add_exception_handler(WordvaneError, _expected_error)
     app.add_exception_handler(HTTPException, _routing_error)
-    app.add_middleware(Shortcut, dispatcher=dispatcher)
-    app.add_middleware(Gate, key=settings.api_key, telemetry=telemetry)
+    if settings.api_key:
+        app.add_middleware(AuthMiddleware, key=settings.api_key)
+    app.add_middleware(TelemetryMiddleware, telemetry=telemetry)
     if settings.cors_origins:
         app.add_middleware(
-            CORSMiddleware, allow_origins=settings.cors_origins, allow_methods=["*"], allow_headers=["*"]
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=[GENERATION_HEADER],
         )
     return app
 
 
-def _document(app: FastAPI, operation: Operation) -> None:
-    """Add the route for OpenAPI's sake. The shortcut answers its requests before they get here."""
-
-    def signature(request: Any) -> None:
-        raise AssertionError(operation.path)
-
-    signature.__annotations__["request"] = Annotated[operation.schema, Query() if operation.method == "GET" else Body()]
-    name = operation.path.removeprefix("/v1/").replace("-", "_")
-    app.add_api_route(
-        operation.path,
-        signature,
-        methods=[operation.method],
-        name=name,
-        operation_id=name,
-        description=operation.function.__doc__,
-        response_model=operation.reply,
-        responses=replies.ERRORS,
-        dependencies=_DOCUMENTED_KEY,
-        tags=["queries"],
-    )
-
-
-def _add_models(app: FastAPI, registry: Registry) -> None:
-    def card(model: Model) -> replies.ModelCard:
-        return replies.ModelCard(id=model.name, created=model.manifest.created)
-
-    @app.get("/v1/models", tags=["models"], responses=replies.ERRORS, dependencies=_DOCUMENTED_KEY)
-    async def list_models() -> replies.ModelList:
-        """The loaded models, in OpenAI's protocol."""
-        return replies.ModelList(data=list(map(card, registry.models.values())))
-
-    @app.get("/v1/models/{name:path}", tags=["models"], responses=replies.ERRORS, dependencies=_DOCUMENTED_KEY)
-    async def get_model(name: str) -> replies.ModelCard:
-        """One model, in OpenAI's protocol."""
-        return card(registry.get(name))
-
-
 def _add_plumbing(app: FastAPI, telemetry: Telemetry) -> None:
     @app.get("/healthz", tags=["probes"])
-    async def health() -> replies.Status:
+    async def health() -> Status:
         """The process is alive."""
-        return replies.Status()
+        return Status()
 
     @app.get("/readyz", tags=["probes"])
-    async def ready() -> replies.Status:
+    async def ready() -> Status:
         """Every model is loaded. The server accepts no connection before that."""
-        return replies.Status()
+        return Status()
 
     @app.get("/metrics", tags=["probes"], response_class=Response)
     def metrics() -> Response:
@@ -134,13 +119,7 @@ def _add_plumbing(app: FastAPI, telemetry: Telemetry) -> None:
     app.mount("/explorer", StaticFiles(directory=EXPLORER))
 
 
-async def _expected_error(_: Request, error: Any) -> Response:
-    return error_response(error)
-
-
 async def _routing_error(request: Request, error: Any) -> Response:
-    if error.status_code != 405:
-        return error_response(WordvaneError("There is no such route. /docs lists them.", code="route_not_found"))
-    response = error_response(WordvaneError(f"This route does not take {request.method}.", code="method_not_allowed"))
-    response.headers.update(error.headers or {})
-    return response
+    if error.status_code == 405:
+        return wrong_method_response(request.method, error.headers)
+    return error_response(WordvaneError("There is no such route. /docs lists them.", code="route_not_found"))

@@ -1,89 +1,105 @@
-"""Answering an operation: on the event loop if it is sure to be quick, and otherwise in its lane."""
+"""Answering a query: on the event loop if it is sure to be quick, and otherwise in the pool for its kind."""
 
-from collections.abc import Awaitable
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Container
+from contextlib import asynccontextmanager
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from starlette.requests import Request as HttpRequest
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
 
-from wordvane import Model, NoVectorError, WordvaneError
-from wordvane.app import answers
-from wordvane.app.service.errors import error_response
-from wordvane.app.service.lanes import Lane, SearchLane
-from wordvane.app.service.limits import check_limits, read_body
-from wordvane.app.service.operations import OPERATIONS, Cost, Operation
+from wordvane.app.api.endpoint import Cost, Endpoint, PendingSearch, to_json
+from wordvane.app.service.parsing import parse, read_body
+from wordvane.app.service.pools import Pools
 from wordvane.app.service.registry import Registry
-from wordvane.app.service.settings import ServerSettings
+from wordvane.app.service.responses import CLIENT_GONE, error_response, json_response
+from wordvane.app.service.settings import RouterSettings
+from wordvane.cpu import available_cpus
+from wordvane.errors import NoVectorError, WordvaneError
+from wordvane.model import Model
 
 INLINE_BYTES = 1024  # a request this small holds too few words to be slow
+Outcome = bytes | PendingSearch | WordvaneError
 
 
 class Dispatcher:
-    """A worker's models and threads."""
+    """One router's models and threads."""
 
-    def __init__(self, settings: ServerSettings) -> None:
+    def __init__(self, registry: Registry, settings: RouterSettings) -> None:
+        self.registry = registry
         self.settings = settings
-        self.registry = Registry(settings.models)
-        threads, limit = settings.search_threads, settings.max_in_flight
-        self.lookups = Lane(2, limit)
-        self.searches = SearchLane(threads, limit)
-        self.scans = Lane(threads + 1, limit)  # one more, so that one long scan does not stop a short one
+        # A server has one event loop, but a test client may start one for each request.
+        self._pools: WeakKeyDictionary[asyncio.AbstractEventLoop, Pools] = WeakKeyDictionary()
+        self._stop_watching: threading.Event | None = None
 
-    def close(self) -> None:
-        """Stop the threads."""
-        for lane in self.lookups, self.searches, self.scans:
-            lane.close()
-
-    async def respond(self, operation: Operation, scope: Scope, receive: Receive, send: Send) -> None:
-        """Send the reply to a request, or its error."""
+    @asynccontextmanager
+    async def lifespan(self, app: object) -> AsyncIterator[None]:
+        """Get ready before the first request, and stop every thread after the last."""
+        for model in self.registry.models.values():
+            model.index.open()
+        self.keep_watching()
         try:
-            if operation.method == "GET":
-                content = scope["query_string"]
+            yield
+        finally:
+            if self._stop_watching:
+                self._stop_watching.set()
+                self._stop_watching = None
+            if pools := self._pools.pop(asyncio.get_running_loop(), None):
+                pools.close()
+
+    def keep_watching(self) -> None:
+        """Start looking for new models. Requests call this too, since a mounted application gets no lifespan."""
+        if self._stop_watching is None and self.settings.reload_seconds:
+            self._stop_watching = threading.Event()
+            arguments = self.settings.reload_seconds, self._stop_watching
+            threading.Thread(target=self.registry.watch, args=arguments, name="wordvane-reload", daemon=True).start()
+
+    @property
+    def pools(self) -> Pools:
+        """The running event loop's pools."""
+        loop = asyncio.get_running_loop()
+        if loop not in self._pools:
+            self._pools[loop] = Pools(self.settings.threads or available_cpus(), self.settings.max_in_flight)
+        return self._pools[loop]
+
+    async def respond(self, endpoint: Endpoint[Any], request: Request, claimed: Container[str]) -> Response:
+        """The response to a request. Our errors are returned, so that no other exception handler reshapes them."""
+        self.keep_watching()
+        try:
+            if endpoint.method == "GET":
+                content = request.scope["query_string"]
             else:
-                content = await read_body(HttpRequest(scope, receive), self.settings.max_body_bytes)
-            try:
-                body = await self._answer(operation, content)
-            except NoVectorError as error:  # its message looks for near spellings, which takes a moment
-                return await (await self.lookups.run(error_response, error))(scope, receive, send)
+                content = await read_body(request, self.settings.max_body_bytes)
+            if len(content) <= INLINE_BYTES and endpoint.cost is not Cost.SCAN:
+                model, outcome = self._handle(endpoint, content, claimed)
+            else:
+                pool = self.pools.lookups if endpoint.cost is Cost.LOOKUP else self.pools.scans
+                model, outcome = await pool.run(self._handle, endpoint, content, claimed)
+            return json_response(outcome, model) if isinstance(outcome, bytes) else await self._finish(model, outcome)
         except WordvaneError as error:
-            return await error_response(error)(scope, receive, send)
-        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-        await send({"type": "http.response.start", "status": 200, "headers": headers})
-        await send({"type": "http.response.body", "body": body})
+            return error_response(error)
+        except ClientDisconnect:
+            return Response(status_code=CLIENT_GONE)
 
-    async def _answer(self, operation: Operation, content: bytes) -> bytes:
-        if len(content) <= INLINE_BYTES and operation.cost is not Cost.SCAN:
-            model, result = self._call(operation, content)
-        else:
-            lane = self.lookups if operation.cost is Cost.LOOKUP else self.scans
-            model, result = await lane.run(self._call, operation, content)
-        if operation.cost is not Cost.SEARCH:
-            return result
-        if result.indexable and model.index.info.factory:
-            found = await self.searches.search(model, result)
-        else:
-            (found,) = await self.scans.run(model.run, [result])
-        return answers.to_json(answers.found(found))
-
-    def _call(self, operation: Operation, content: bytes) -> tuple[Model, Any]:
-        request = operation.parse(content)
-        check_limits(request, self.settings)
+    def _handle(self, endpoint: Endpoint[Any], content: bytes, claimed: Container[str]) -> tuple[Model, Outcome]:
+        request = parse(endpoint, content, claimed)
+        request.check(self.settings)
         model = self.registry.get(request.model)
-        result = operation.function(model, request)
-        return model, result if operation.cost is Cost.SEARCH else answers.to_json(result)
+        try:
+            reply = endpoint.handler(model, request)
+        except WordvaneError as error:
+            return model, error
+        return model, reply if isinstance(reply, PendingSearch) else to_json(reply)
 
-
-class Shortcut:
-    """ASGI middleware that hands the queries straight to the dispatcher. FastAPI's routing costs more than a lookup."""
-
-    def __init__(self, app: ASGIApp, dispatcher: Dispatcher) -> None:
-        self.app = app
-        self.dispatcher = dispatcher
-        self.operations = {(operation.method, operation.path): operation for operation in OPERATIONS}
-
-    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
-        path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
-        if operation := self.operations.get((scope.get("method", ""), path)):
-            scope["route"] = operation
-            return self.dispatcher.respond(operation, scope, receive, send)
-        return self.app(scope, receive, send)
+    async def _finish(self, model: Model, outcome: PendingSearch | WordvaneError) -> Response:
+        if isinstance(outcome, NoVectorError):  # its message looks for near spellings, which takes a moment
+            return await self.pools.lookups.run(error_response, outcome, model)
+        if isinstance(outcome, WordvaneError):
+            return error_response(outcome, model)
+        if outcome.query.indexable and model.index.info.factory:
+            found = await self.pools.searches.search(model, outcome.query)
+        else:
+            (found,) = await self.pools.scans.run(model.searcher.run, [outcome.query])
+        return json_response(to_json(outcome.reply(found)), model)

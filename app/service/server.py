@@ -10,9 +10,11 @@ from pathlib import Path
 
 import uvicorn
 
-from wordvane import WordvaneError, import_vectors
 from wordvane.app.service.registry import Registry
 from wordvane.app.service.settings import ServerSettings
+from wordvane.errors import WordvaneError
+from wordvane.formats import import_vectors
+from wordvane.options import options_named_as
 from wordvane.textfiles import bare_name
 
 
@@ -23,7 +25,7 @@ def run_server(
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has drained
     with _bind(settings) as listener, tempfile.TemporaryDirectory(prefix="wordvane-") as scratch:
         models = [_as_folder(path, Path(scratch, str(number)), say) for number, path in enumerate(settings.models)]
-        names = ", ".join(Registry(models).models)
+        names = ", ".join(Registry(models).models) or "no model yet"
         settings.model_copy(update={"models": models}).export()
         if settings.workers > 1:
             os.environ |= {"PROMETHEUS_MULTIPROC_DIR": scratch, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -33,17 +35,18 @@ def run_server(
         say(f"Serving {names} at {url} (API docs: {url}/docs)")
         if greet:
             greet(url)
-        uvicorn.run(
-            "wordvane.app.main:app",
-            fd=listener.fileno(),
-            workers=settings.workers,
-            log_config={"version": 1, "disable_existing_loggers": False},
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,
-            ws="none",
-            timeout_graceful_shutdown=settings.shutdown_seconds,
-        )
+        with options_named_as("keywords"):  # a reply names parameters, even if a command started the server
+            uvicorn.run(
+                "wordvane.app.main:app",
+                fd=listener.fileno(),
+                workers=settings.workers,
+                log_config={"version": 1, "disable_existing_loggers": False},
+                access_log=False,
+                server_header=False,
+                proxy_headers=False,
+                ws="none",
+                timeout_graceful_shutdown=settings.shutdown_seconds,
+            )
 
 
 def _bind(settings: ServerSettings) -> socket.socket:

@@ -3,40 +3,44 @@
 import json
 import os
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import BaseModel, Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from wordvane import InputError
-from wordvane.cpu import available_cpus
+from wordvane.app.api.limits import Limits
 
 PREFIX = "WORDVANE_"
 
 
-class ServerSettings(BaseSettings):
+class RouterSettings(Limits, frozen=True, allow_inf_nan=False):
+    """The keywords of `create_router`."""
+
+    max_in_flight: int = Field(256, ge=1, description="Waiting requests of one kind in a worker; more get 429.")
+    threads: int | None = Field(
+        None, ge=1, le=1024, description="Search threads a worker. [default: its share of the CPUs]"
+    )
+    reload_seconds: float = Field(2, ge=0, description="How often to look for a newly published model; 0 for never.")
+
+
+class ProcessSettings(BaseModel, frozen=True):
+    """What only a whole server has."""
+
+    host: str = Field("127.0.0.1", description="The address to listen on.")
+    port: int = Field(8000, ge=0, le=65535, description="The port to listen on; 0 picks a free one.")
+    workers: int = Field(1, ge=1, le=1024, description="Processes. They share each model's memory.")
+    api_key: SecretStr | None = Field(None, min_length=1, description="Require this Bearer key on /v1.")
+    cors_origins: Annotated[list[str], NoDecode] = Field([], description="Let pages from this origin call the API.")
+    shutdown_seconds: int = Field(25, ge=0, description="How long requests in flight get after SIGTERM.")
+    access_log: bool = Field(True, description="Log a line for each request.")
+
+
+class ServerSettings(RouterSettings, ProcessSettings, BaseSettings):
     """A list is given in a variable with commas between its items, or as a JSON array."""
 
     model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False)
 
     models: Annotated[list[Path], NoDecode] = []
-    host: str = Field("127.0.0.1", description="The address to listen on.")
-    port: int = Field(8000, ge=0, le=65535, description="The port to listen on; 0 picks a free one.")
-    workers: int = Field(1, ge=1, le=1024, description="Processes. They share each model's memory.")
-    threads: int | None = Field(
-        None, ge=1, le=1024, description="Search threads a worker. [default: its share of the CPUs]"
-    )
-    api_key: SecretStr | None = Field(None, min_length=1, description="Require this Bearer key on /v1.")
-    cors_origins: Annotated[list[str], NoDecode] = Field([], description="Let pages from this origin call the API.")
-    reload_seconds: float = Field(2, ge=0, description="How often to look for a newly published model; 0 for never.")
-    shutdown_seconds: int = Field(25, ge=0, description="How long requests in flight get after SIGTERM.")
-    access_log: bool = Field(True, description="Log a line for each request.")
-    max_body_bytes: int = Field(2 << 20, ge=1, description="A larger body gets 413.")
-    max_batch: int = Field(2048, ge=1, description="Words, texts or terms in a request, or words in a page.")
-    max_k: int = Field(1000, ge=1, description="Answers to one search.")
-    max_results: int = Field(262_144, ge=1, description="Scores in one reply: words × k, or rows × columns.")
-    max_word_length: int = Field(256, ge=1, description="Characters in a word.")
-    max_in_flight: int = Field(256, ge=1, description="Waiting requests of one kind in a worker; more get 429.")
 
     @field_validator("models", "cors_origins", mode="before")
     @classmethod
@@ -46,19 +50,6 @@ class ServerSettings(BaseSettings):
         return (
             json.loads(value) if value.startswith("[") else [item.strip() for item in value.split(",") if item.strip()]
         )
-
-    @classmethod
-    def parse(cls, **values: Any) -> Self:
-        """Read the environment, let the given values override it, and turn a complaint into an InputError."""
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            raise InputError.from_validation(error) from None
-
-    @property
-    def search_threads(self) -> int:
-        """How many searches a worker runs at one time."""
-        return self.threads or max(1, available_cpus() // self.workers)
 
     def export(self) -> None:
         """Put the settings in the environment, for worker processes to read."""

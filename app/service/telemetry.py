@@ -25,7 +25,7 @@ class _JsonFormatter(logging.Formatter):
         facts = dict(getattr(record, "facts", {}))
         if record.exc_info and record.exc_info[0]:  # the exception's own message may quote a query
             facts |= {"error": record.exc_info[0].__name__, "traceback": traceback.format_tb(record.exc_info[2])}
-        return _line(record.levelname.lower(), record.getMessage(), facts).decode()
+        return _line(record.levelname.lower(), getattr(record, "event", record.getMessage()), facts).decode()
 
 
 def configure_logging() -> None:

@@ -1,25 +1,27 @@
 """Where work runs. Each kind has its own threads and queue, so that slow work never holds up quick work."""
 
 import asyncio
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import faiss
 
-from wordvane import Model, WordvaneError
+from wordvane.errors import WordvaneError
+from wordvane.model import Model
 from wordvane.search.query import Neighbors, Query
 
 T = TypeVar("T")
 MAX_SHARED_PASS = 64  # queries; past this a pass gains little, and its first query waits longer
 
 
-class Lane:
+class WorkerPool:
     """A pool of threads with a bounded queue. Use it from the event loop only."""
 
     def __init__(self, threads: int, limit: int) -> None:
         # FAISS would start a team of threads for each of ours. Its setting is per thread.
-        self._pool = ThreadPoolExecutor(threads, initializer=faiss.omp_set_num_threads, initargs=(1,))
+        self._executor = ThreadPoolExecutor(threads, initializer=faiss.omp_set_num_threads, initargs=(1,))
         self._limit = limit
         self._in_flight = 0
 
@@ -38,14 +40,14 @@ class Lane:
 
     def run(self, work: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
         """Run a function on one of the threads."""
-        return self._admit(lambda: asyncio.get_running_loop().run_in_executor(self._pool, work, *arguments))
+        return self._admit(lambda: asyncio.get_running_loop().run_in_executor(self._executor, work, *arguments))
 
     def close(self) -> None:
         """Drop what has not started."""
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._executor.shutdown(wait=False, cancel_futures=True)
 
 
-class SearchLane(Lane):
+class SearchPool(WorkerPool):
     """Index searches. Those that arrive while the threads are busy share the next pass; none waits for company."""
 
     def __init__(self, threads: int, limit: int) -> None:
@@ -67,7 +69,7 @@ class SearchLane(Lane):
         while self._waiting and self._passes < self._threads:
             model = next(iter(self._waiting))
             waiting = self._waiting.pop(model)
-            size = min(MAX_SHARED_PASS, -(-len(waiting) // (self._threads - self._passes)))
+            size = min(MAX_SHARED_PASS, math.ceil(len(waiting) / (self._threads - self._passes)))
             if waiting[size:]:
                 self._waiting[model] = waiting[size:]
             self._run_pass(model, *zip(*waiting[:size], strict=True))
@@ -85,4 +87,20 @@ class SearchLane(Lane):
             self._start()
 
         self._passes += 1
-        asyncio.get_running_loop().run_in_executor(self._pool, model.run, queries).add_done_callback(finish)
+        asyncio.get_running_loop().run_in_executor(self._executor, model.searcher.run, queries).add_done_callback(
+            finish
+        )
+
+
+class Pools:
+    """The three pools of one event loop."""
+
+    def __init__(self, threads: int, limit: int) -> None:
+        self.lookups = WorkerPool(2, limit)
+        self.searches = SearchPool(threads, limit)
+        self.scans = WorkerPool(threads + 1, limit)  # one more, so that one long scan does not stop a short one
+
+    def close(self) -> None:
+        """Stop the threads."""
+        for pool in self.lookups, self.searches, self.scans:
+            pool.close()

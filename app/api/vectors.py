@@ -1,0 +1,93 @@
+"""The vectors of words and of texts."""
+
+from pydantic import Field
+
+from wordvane.app.api.common import Encoded, Error, Values, Word, WordRequest, WordsRequest, missing_reply, word_reply
+from wordvane.app.api.endpoint import Cost, Endpoints, Json, Reply
+from wordvane.app.api.limits import Limits
+from wordvane.errors import NoVectorError
+from wordvane.model import Model
+from wordvane.vectors.embeddings import Entry
+
+endpoints = Endpoints()
+
+
+class VectorRequest(WordRequest, Encoded):
+    """A word's vector."""
+
+
+class Vector(Word):
+    """A word's vector."""
+
+    vector: Values
+
+
+@endpoints.add("GET", "/v1/vector", VectorRequest, Vector, Cost.LOOKUP)
+def vector(model: Model, request: VectorRequest) -> Json:
+    """A word's vector. `known` is false when it was built from n-grams."""
+    return _vector(model.lookup(request.word), request)
+
+
+def _vector(entry: Entry, request: Encoded) -> Json:
+    return word_reply(entry) | {"vector": request.encoder(entry.vector)}
+
+
+class VectorsRequest(WordsRequest, Encoded):
+    """Each word's vector."""
+
+
+class Vectors(Reply):
+    """One result for each word."""
+
+    results: list[Vector | Error]
+
+
+@endpoints.add("POST", "/v1/vectors", VectorsRequest, Vectors, Cost.LOOKUP)
+def vectors(model: Model, request: VectorsRequest) -> Json:
+    """For each word in order, its vector or its own error."""
+    block, others = model.embeddings.gather(request.words)
+    stored = zip(request.words, map(request.encoder, block), strict=True)
+    results = [{"word": word, "known": True, "vector": values} for word, values in stored]
+    for place in others:
+        try:
+            results[place] = _vector(model.lookup(request.words[place]), request)
+        except NoVectorError as failure:
+            results[place] = {"word": request.words[place]} | missing_reply(failure)
+    return {"results": results}
+
+
+class TextsRequest(Encoded):
+    """Each text's vector. A text is a string, or a list of ready-made tokens."""
+
+    texts: list[str | list[str]] = Field(min_length=1, examples=[["The state of the union"]])
+
+    def check(self, limits: Limits) -> None:
+        limits.check_batch("texts", self.texts)
+        limits.check_lengths("texts", (token for text in self.texts if isinstance(text, list) for token in text))
+
+
+class TextVector(Reply):
+    """A text's unit vector, the words that made it, and those that had no vector."""
+
+    vector: Values
+    words: list[str]
+    skipped: list[str]
+
+
+class TextVectors(Reply):
+    """One result for each text."""
+
+    results: list[TextVector | Error]
+
+
+@endpoints.add("POST", "/v1/text-vectors", TextsRequest, TextVectors, Cost.TEXT)
+def text_vectors(model: Model, request: TextsRequest) -> Json:
+    """For each text in order, the normalised mean of its words' unit vectors, or its own error."""
+    encode, results = request.encoder, []
+    for text in request.texts:
+        try:
+            found = model.text_vector(text)
+            results.append({"vector": encode(found.vector), "words": found.words, "skipped": found.skipped})
+        except NoVectorError as failure:
+            results.append(missing_reply(failure))
+    return {"results": results}

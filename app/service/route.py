@@ -1,0 +1,78 @@
+"""Our FastAPI route class. It gives dependencies their due, and costs little when there are none."""
+
+from collections.abc import Callable, Container, Coroutine
+from functools import cached_property
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
+from starlette.datastructures import QueryParams
+from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
+
+from wordvane.app.service.responses import wrong_method_response
+
+
+class _TrackedParams(QueryParams):
+    """Query parameters that remember which names were asked for."""
+
+    def __init__(self, query_string: bytes) -> None:
+        super().__init__(query_string)
+        self.asked: set[str] = set()
+
+    def __getitem__(self, key: str) -> str:
+        self.asked.add(key)
+        return super().__getitem__(key)
+
+    def __contains__(self, key: Any) -> bool:
+        self.asked.add(key)
+        return super().__contains__(key)
+
+    def getlist(self, key: Any) -> list[str]:
+        self.asked.add(key)
+        return super().getlist(key)
+
+
+class _TrackedRequest(Request):
+    @cached_property
+    def query_params(self) -> _TrackedParams:
+        return _TrackedParams(self.scope["query_string"])
+
+
+def claimed_parameters(request: Request) -> Container[str]:
+    """The query parameters that the application's dependencies have read, and which are therefore not mistakes."""
+    return request.query_params.asked if type(request) is _TrackedRequest else ()
+
+
+class Route(APIRoute):
+    """A route whose endpoint takes the request, and the response on which dependencies have set their headers."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **settings: Any) -> None:
+        super().__init__(path, endpoint, **settings)
+        # Solving even no dependencies costs more than a lookup. `include_router` does not use `app`: for each
+        # inclusion it calls `get_route_handler`, with the dependencies that apply there.
+        if not self.dependencies and not self.param_convertors:
+            self.app = self._call_endpoint
+
+    async def _call_endpoint(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await self.endpoint(Request(scope, receive), _NO_HEADERS)
+        await response(scope, receive, send)
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handler = super().get_route_handler()
+
+        async def tracked(request: Request) -> Response:
+            return await handler(_TrackedRequest(request.scope, request.receive))
+
+        return tracked
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().handle(scope, receive, send)
+        except HTTPException as error:
+            if error.status_code != 405 or scope["method"] in (self.methods or ()):
+                raise
+            await wrong_method_response(scope["method"], error.headers)(scope, receive, send)
+
+
+_NO_HEADERS = Response(status_code=204)  # a 204 has not even a length
