@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 from wordvane import __version__
 from wordvane.app.service.middleware import AuthMiddleware, TelemetryMiddleware
 from wordvane.app.service.responses import GENERATION_HEADER, error_response, wrong_method_response
+from wordvane.app.service.route import RouteIndex
 from wordvane.app.service.router import create_router
 from wordvane.app.service.settings import RouterSettings, ServerSettings
 from wordvane.app.service.telemetry import Telemetry, configure_logging
@@ -56,8 +57,9 @@ def create_app(settings: ServerSettings) -> FastAPI:
     options = settings.model_dump(include=set(RouterSettings.model_fields))
     options["threads"] = settings.threads or max(1, available_cpus() // settings.workers)
     router, telemetry = create_router(settings.models, **options), Telemetry(settings.access_log)
-    for route in router.routes:
-        if isinstance(route, APIRoute) and "queries" in route.tags:
+    routes = [route for route in router.routes if isinstance(route, APIRoute)]
+    for route in routes:
+        if "queries" in route.tags:
             route.operation_id = route.name  # short names for generated clients; here no other route can clash
 
     @asynccontextmanager
@@ -67,6 +69,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
         sys.setswitchinterval(0.001)  # the longest that a busy pool keeps the event loop waiting
         async with router.lifespan_context(app):
             gc.freeze()  # so that a full collection does not walk every imported module mid-request
+            gc.set_threshold(5000)  # at the default of 700, the requests of one turn of the loop set off a collection
             yield
 
     app = Application(
@@ -78,7 +81,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},  # its spans would hold query strings
     )
     # With no prefix or dependency to add, the routes go in as they are, and first: `include_router` is slower.
-    app.router.routes[:0] = router.routes
+    app.router.routes[:0] = [RouteIndex(routes), *routes]
     _add_plumbing(app, telemetry)
 
     app.add_exception_handler(HTTPException, _routing_error)

@@ -14,7 +14,7 @@ from wordvane.app.api.endpoint import Cost, Endpoint, PendingSearch, to_json
 from wordvane.app.service.parsing import parse, read_body
 from wordvane.app.service.pools import Pools
 from wordvane.app.service.registry import Registry
-from wordvane.app.service.responses import CLIENT_GONE, error_response, json_response
+from wordvane.app.service.responses import CLIENT_GONE, JsonResponse, error_response
 from wordvane.app.service.settings import RouterSettings
 from wordvane.cpu import available_cpus
 from wordvane.errors import NoVectorError, WordvaneError
@@ -77,7 +77,7 @@ class Dispatcher:
             else:
                 pool = self.pools.lookups if endpoint.cost is Cost.LOOKUP else self.pools.scans
                 model, outcome = await pool.run(self._handle, endpoint, content, claimed)
-            return json_response(outcome, model) if isinstance(outcome, bytes) else await self._finish(model, outcome)
+            return JsonResponse(outcome, model) if isinstance(outcome, bytes) else await self._finish(model, outcome)
         except WordvaneError as error:
             return error_response(error)
         except ClientDisconnect:
@@ -90,7 +90,7 @@ class Dispatcher:
         try:
             reply = endpoint.handler(model, request)
         except WordvaneError as error:
-            return model, error
+            return model, error.with_traceback(None)  # its frames would keep the body until a collection
         return model, reply if isinstance(reply, PendingSearch) else to_json(reply)
 
     async def _finish(self, model: Model, outcome: PendingSearch | WordvaneError) -> Response:
@@ -102,4 +102,4 @@ class Dispatcher:
             found = await self.pools.searches.search(model, outcome.query)
         else:
             (found,) = await self.pools.scans.run(model.searcher.run, [outcome.query])
-        return json_response(to_json(outcome.reply(found)), model)
+        return JsonResponse(to_json(outcome.reply(found)), model)

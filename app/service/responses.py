@@ -40,18 +40,25 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 }
 
 
-def json_response(body: bytes, model: Model | None = None, status: int = 200) -> Response:
-    """A response that says which generation of the model gave it."""
-    response = Response(body, status, media_type="application/json")
-    if model is not None:
-        response.raw_headers.append((GENERATION_HEADER.encode(), model.manifest.generation.encode()))
-    return response
+class JsonResponse(Response):
+    """Ready-made JSON, with the generation of the model that gave it."""
+
+    media_type = "application/json"
+    background = None
+
+    def __init__(self, body: bytes, model: Model | None = None, status_code: int = 200) -> None:
+        # Starlette's constructor would take longer to work out these headers than a lookup takes.
+        self.body = body
+        self.status_code = status_code
+        self.raw_headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+        if model is not None:
+            self.raw_headers.append((GENERATION_HEADER.encode(), model.manifest.generation.encode()))
 
 
 def error_response(error: WordvaneError, model: Model | None = None) -> Response:
     """The response for an error."""
     status, kind = _STATUS.get(error.code, (500, "server_error"))
-    response = json_response(to_json(error_reply(error, kind)), model, status)
+    response = JsonResponse(to_json(error_reply(error, kind)), model, status)
     response.headers.update(_HEADERS.get(status, {}))
     return response
 

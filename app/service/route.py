@@ -1,16 +1,19 @@
 """Our FastAPI route class. It gives dependencies their due, and costs little when there are none."""
 
-from collections.abc import Callable, Container, Coroutine
+from collections.abc import Callable, Container, Coroutine, Iterable
 from functools import cached_property
 from typing import Any
 
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
-from starlette.datastructures import QueryParams
+from starlette.datastructures import QueryParams, URLPath
 from starlette.exceptions import HTTPException
+from starlette.routing import BaseRoute, Match, NoMatchFound
 from starlette.types import Receive, Scope, Send
 
 from wordvane.app.service.responses import wrong_method_response
+
+_NO_HEADERS = Response(status_code=204)  # a 204 has not even a length
 
 
 class _TrackedParams(QueryParams):
@@ -67,6 +70,7 @@ class Route(APIRoute):
         return tracked
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Give a wrong method our shape of error, whatever the application does with FastAPI's."""
         try:
             await super().handle(scope, receive, send)
         except HTTPException as error:
@@ -75,4 +79,21 @@ class Route(APIRoute):
             await wrong_method_response(scope["method"], error.headers)(scope, receive, send)
 
 
-_NO_HEADERS = Response(status_code=204)  # a 204 has not even a length
+class RouteIndex(BaseRoute):
+    """Put ahead of the routes, it finds a fixed path by hash. A router tries each route's pattern in turn."""
+
+    def __init__(self, routes: Iterable[APIRoute]) -> None:
+        fixed = (route for route in routes if not route.param_convertors)
+        self._routes = {(method, route.path): route for route in fixed for method in route.methods or ()}
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        route = self._routes.get((scope.get("method", ""), scope["path"]))
+        if route is None or scope.get("root_path"):
+            return Match.NONE, {}
+        return Match.FULL, {"route": route}
+
+    def handle(self, scope: Scope, receive: Receive, send: Send) -> Coroutine[Any, Any, None]:
+        return scope["route"].app(scope, receive, send)
+
+    def url_path_for(self, name: str, /, **path_params: Any) -> URLPath:
+        raise NoMatchFound(name, path_params)  # the route itself answers this

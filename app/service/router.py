@@ -15,7 +15,7 @@ from wordvane.app.api.openai import ModelCard, ModelList, model_card
 from wordvane.app.service.dispatch import Dispatcher
 from wordvane.app.service.parsing import describe
 from wordvane.app.service.registry import Registry
-from wordvane.app.service.responses import DOCUMENTED, error_response, json_response
+from wordvane.app.service.responses import DOCUMENTED, JsonResponse, error_response
 from wordvane.app.service.route import Route, claimed_parameters
 from wordvane.app.service.settings import RouterSettings
 from wordvane.arrays import PathLike
@@ -92,7 +92,7 @@ def _add_models(router: APIRouter, dispatcher: Dispatcher) -> None:
         """The loaded models, in OpenAI's protocol."""
         dispatcher.keep_watching()
         listed = ModelList(data=[model_card(model) for model in dispatcher.registry.models.values()])
-        return _with_headers_of(draft, json_response(to_json(listed.model_dump())))
+        return _with_headers_of(draft, JsonResponse(to_json(listed.model_dump())))
 
     @router.get("/v1/models/{name:path}", response_model=ModelCard, tags=["models"])
     async def get_model(name: str, draft: Response) -> Response:
@@ -102,7 +102,7 @@ def _add_models(router: APIRouter, dispatcher: Dispatcher) -> None:
             model = dispatcher.registry.get(name)
         except WordvaneError as error:
             return _with_headers_of(draft, error_response(error))
-        return _with_headers_of(draft, json_response(to_json(model_card(model).model_dump()), model))
+        return _with_headers_of(draft, JsonResponse(to_json(model_card(model).model_dump()), model))
 
 
 def _with_headers_of(draft: Response, response: Response) -> Response:

@@ -1,5 +1,7 @@
 """Metrics and JSON logs. Neither ever holds a key or the text of a query."""
 
+import asyncio
+import collections
 import logging
 import os
 import sys
@@ -7,17 +9,27 @@ import time
 import traceback
 from contextlib import suppress
 from functools import cache
+from itertools import starmap
 from typing import Any
 
 import orjson
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
+from wordvane.arrays import spans
+
+LINES_A_WRITE = 24  # under 4,096 bytes, which a pipe never mixes with another worker's
 BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
 def _line(level: str, event: str, facts: dict[str, Any]) -> bytes:
     return orjson.dumps({"time": time.time(), "level": level, "event": event, **facts})
+
+
+def _request_line(method: str, route: str, status: int, seconds: float) -> bytes:
+    """The access log goes round `logging`, which would cost a fifth of a lookup."""
+    facts = {"method": method, "route": route, "status": status, "ms": round(seconds * 1e6) / 1000}
+    return _line("info", "request", facts) + b"\n"
 
 
 class _JsonFormatter(logging.Formatter):
@@ -49,22 +61,29 @@ class Telemetry:
         seconds = Histogram(
             "wordvane_request_seconds", "Time to answer.", ["route"], registry=self._registry, buckets=BUCKETS
         )
-        self._series = cache(
-            lambda method, route, status: (counter.labels(method, route, status), seconds.labels(route))
-        )
+        self._requests, self._seconds = cache(counter.labels), cache(seconds.labels)
+        self._pending: list[tuple[str, str, int, float]] = []
         if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # every worker writes a file there, and any reads them all
             self._registry = CollectorRegistry()
             MultiProcessCollector(self._registry)
 
     def record(self, method: str, route: str, status: int, seconds: float) -> None:
         """Note one request. `route` is the route's pattern, never the path that was asked for."""
-        counter, histogram = self._series(method, route, status)
-        counter.inc()
-        histogram.observe(seconds)
-        if self._access_log:  # `logging` would cost a fifth of a lookup
-            facts = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 3)}
+        if not self._pending:
+            asyncio.get_running_loop().call_soon(self._flush)
+        self._pending.append((method, route, status, seconds))
+
+    def _flush(self) -> None:
+        """Count and log the requests of one turn of the event loop, which is cheaper than one at a time."""
+        pending, self._pending = self._pending, []
+        for labels, count in collections.Counter(request[:3] for request in pending).items():
+            self._requests(*labels).inc(count)
+        for _, route, _, seconds in pending:
+            self._seconds(route).observe(seconds)
+        if self._access_log:
             with suppress(OSError):
-                os.write(sys.stderr.fileno(), _line("info", "request", facts) + b"\n")
+                for span in spans(len(pending), LINES_A_WRITE):
+                    os.write(sys.stderr.fileno(), b"".join(starmap(_request_line, pending[span])))
 
     def metrics(self) -> bytes:
         """The metrics of all workers, in Prometheus's text format."""
