@@ -10,7 +10,8 @@ from hypothesis import settings
 
 import wordvane
 from tests.helpers import TINY, korean_lines, topic_lines, write_lines
-from wordvane import training
+
+REPEATABLE = {"deterministic": True, "threads": 2}
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -34,12 +35,12 @@ def topics(shared):
 @pytest.fixture(scope="session")
 def english(shared, speeches):
     """FastText, as the demo trains it."""
-    return training.train(speeches, shared / "english", epochs=20, quiet=True)
+    return wordvane.train(speeches, shared / "english", epochs=20, quiet=True, **REPEATABLE)
 
 
 @pytest.fixture(scope="session")
 def korean(shared):
-    return training.train(korean_lines(random.Random(0)), shared / "한국어", **TINY)
+    return wordvane.train(korean_lines(random.Random(0)), shared / "한국어", **TINY, **REPEATABLE)
 
 
 @pytest.fixture(scope="session")

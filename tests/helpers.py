@@ -10,7 +10,9 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import pytest
 
+import wordvane
 from wordvane.arrays import unit
 
 BIN = Path(sys.executable).parent
@@ -93,16 +95,43 @@ def running(arguments, log, env=None, **options):
         process.wait(60)
 
 
+def assert_same_neighbors(ours, theirs):
+    assert [word for word, _ in ours] == [word for word, _ in theirs]
+    assert [score for _, score in ours] == pytest.approx([score for _, score in theirs], abs=1e-5)
+
+
+def publish(folder, value=1):
+    """A new generation of a two-word model, in which the vector of "a" starts with this value."""
+    return wordvane.from_arrays(["a", "b"], [[value, 1], [1, 2]], folder, overwrite=True)
+
+
+def python(code, *arguments, **options):
+    """What a program prints in a fresh interpreter."""
+    options = {"env": ENVIRONMENT, "timeout": 240} | options
+    result = subprocess.run(
+        [sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True, **options
+    )
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()
+
+
 @contextmanager
-def serving(log, *arguments, verb="serve", **options):
-    """A real server on a free loopback port. Yields a client, with the process as `client.process`."""
-    with running(["wordvane", verb, "--port", 0, *arguments], log, **options) as process:
+def connected(arguments, log, **options):
+    """Start a server that logs its loopback address. Yields a client, with the process as `client.process`."""
+    with running(arguments, log, **options) as process:
 
         def address():
             assert process.poll() is None, log.read_text()
             return re.search(r"http://127\.0\.0\.1:\d+", log.read_text())
 
         with httpx.Client(base_url=wait_for(address, 180)[0], timeout=60, trust_env=False) as client:
-            assert client.get("/readyz").status_code == 200
             client.process = process
             yield client
+
+
+@contextmanager
+def serving(log, *arguments, verb="serve", **options):
+    """A client of a real `wordvane serve` on a free loopback port."""
+    with connected(["wordvane", verb, "--port", 0, *arguments], log, **options) as client:
+        assert client.get("/readyz").status_code == 200
+        yield client

@@ -1,5 +1,6 @@
-"""Queries, against gensim and exact search."""
+"""The Model's queries, against gensim."""
 
+import inspect
 import pickle
 import random
 import unicodedata
@@ -8,33 +9,26 @@ import numpy as np
 import pytest
 
 import wordvane
-from tests.helpers import clustered
+from tests.helpers import assert_same_neighbors
 from wordvane import InputError, NoVectorError
-from wordvane.arrays import unit
-from wordvane.storage.manifest import Description
-from wordvane.storage.store import save
-from wordvane.text.rules import TextRules
-from wordvane.vectors.embeddings import Embeddings
-from wordvane.vectors.matrix import Matrix
-from wordvane.vectors.vocabulary import Vocabulary
-
-
-def same(ours, theirs):
-    assert [word for word, _ in ours] == [word for word, _ in theirs]
-    assert [score for _, score in ours] == pytest.approx([score for _, score in theirs], abs=1e-5)
+from wordvane.app.api.search import SearchOptions
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_answers_equal_gensims(english, reference, seed):
     a, b, c, d, e = random.Random(seed).sample(english.words(), 5)
     raw = reference[d] * 0.3
-    same(english.neighbors(a), reference.most_similar(a))
-    same(english.neighbors(a, 30, most_frequent=500), reference.most_similar(a, topn=30, restrict_vocab=500))
-    same(english.analogy(a, b, c), reference.most_similar([b, c], [a]))
-    same(english.search([(a, 2.0), raw], [(b, 0.5)]), reference.most_similar([(a, 2.0), raw, (b, -0.5)]))
-    same(english.analogy(a, b, c, method="3cosmul"), reference.most_similar_cosmul([b, c], [a]))
+    assert_same_neighbors(english.neighbors(a), reference.most_similar(a))
+    assert_same_neighbors(
+        english.neighbors(a, 30, most_frequent=500), reference.most_similar(a, topn=30, restrict_vocab=500)
+    )
+    assert_same_neighbors(english.analogy(a, b, c), reference.most_similar([b, c], [a]))
+    assert_same_neighbors(
+        english.search([(a, 2.0), raw], [(b, 0.5)]), reference.most_similar([(a, 2.0), raw, (b, -0.5)])
+    )
+    assert_same_neighbors(english.analogy(a, b, c, method="3cosmul"), reference.most_similar_cosmul([b, c], [a]))
     for ours, word in zip(english.batch_neighbors([a, b], 5), (a, b), strict=True):
-        same(ours, reference.most_similar(word, topn=5))
+        assert_same_neighbors(ours, reference.most_similar(word, topn=5))
     assert english.neighbors(a, 1, within=[b, c, d])[0].word == reference.most_similar_to_given(a, [b, c, d])
     assert english.similarity(a, b) == pytest.approx(reference.similarity(a, b), abs=1e-6)
     assert english.set_similarity([a, b], [c, d, e]) == pytest.approx(
@@ -45,27 +39,6 @@ def test_answers_equal_gensims(english, reference, seed):
     np.testing.assert_allclose(
         english.text_vector([a, b, b]).vector, reference.get_mean_vector([a, b, b], post_normalize=True), atol=1e-6
     )
-
-
-@pytest.mark.parametrize("method", ["3cosadd", "3cosmul"])
-def test_filters_always_apply(english, method):
-    everything = english.analogy("he", "his", "she", len(english), method=method)
-    assert len(everything) == len(english) - 3
-    allowed, banned, floor = (english.words()[::7], [found.word for found in everything[:40]], everything[900].score)
-    found = english.analogy(
-        "he",
-        "his",
-        "she",
-        500,
-        method=method,
-        within=allowed,
-        exclude=banned,
-        most_frequent=3000,
-        min_score=floor + 1e-6,
-    )
-    wanted = set(allowed) & set(english.words()[:3000]) - set(banned)
-    assert found and [word for word, _ in found] == [word for word, _ in everything[:900] if word in wanted]
-    assert english.neighbors("he", within=[]) == []
 
 
 def test_lookup_tries_the_spelling_then_the_text_rules(english, plain, korean):
@@ -101,31 +74,6 @@ def test_a_word_with_no_vector_is_never_dropped(english, plain):
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
 
 
-def test_a_zero_row_is_never_scored_or_offered(plain):
-    assert not plain.vector("zero").any()
-    for options in {}, {"method": "3cosmul"}, {"within": plain.words()}:
-        found = plain.neighbors("w1", 1000, **options)
-        assert len(found) == len(plain) - 2 and "zero" not in dict(found) and np.isfinite([s for _, s in found]).all()
-    with pytest.raises(NoVectorError, match="all zeros"):
-        plain.similarity("zero", "w1")
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ({}, "at least one"),
-        ({"positive": ["w1"], "negative": ["w1"]}, "cancel out"),
-        ({"positive": [[1.0, 2.0]]}, "needs 12 numbers"),
-        ({"positive": [[float("nan")] * 12]}, "finite"),
-        ({"positive": ["w1"], "k": 0}, "k must be"),
-        ({"negative": ["w1"], "method": "3cosmul"}, "positive term"),
-    ],
-)
-def test_impossible_searches_are_named(plain, arguments, message):
-    with pytest.raises(InputError, match=message):
-        plain.search(**arguments)
-
-
 def test_vocabulary_pages_and_prefixes(english):
     words = english.words()
     assert english.word_info("The")[:2] == ("the", 1)
@@ -139,33 +87,47 @@ def test_vocabulary_pages_and_prefixes(english):
     )
 
 
-def test_approximate_index_meets_its_recall(tmp_path, monkeypatch):
-    monkeypatch.setattr("wordvane.search.calibration.EXACT_VALUES", 1000)
-    vectors = clustered(30_000, 45)
-    vectors[7] = 0
-    words = [f"w{row}" for row in range(len(vectors))]
-    description = Description(algorithm="imported", text=TextRules())
-    model = save(
-        Embeddings.build(description, Vocabulary.of([w.encode() for w in words]), Matrix(vectors * 3)), tmp_path / "m"
-    )
-    assert min(model.index.info.recall.values()) >= 0.985
+def test_a_model_is_indexed_and_iterated_by_word(english):
+    assert list(english) == english.words() and len(list(english)) == len(english)
+    np.testing.assert_array_equal(english["goverment"], english.vector("goverment"))
+    np.testing.assert_array_equal(english[["he", "France"]], [english.vector("he"), english.vector("france")])
+    with pytest.raises(KeyError, match="გამარჯობა"):
+        english["გამარჯობა"]
+    with pytest.raises(TypeError, match="indexed by words"):
+        english[0]
 
-    rows = np.random.default_rng(5).choice(np.arange(8, len(words)), 600, replace=False)
-    cosines = vectors[rows] @ vectors.T
-    cosines[np.arange(len(rows)), rows] = -2
-    recalls = []
-    for row, scores, found in zip(rows, cosines, model.batch_neighbors([words[row] for row in rows]), strict=True):
-        answers = [int(word[1:]) for word, _ in found]
-        assert not found.exact and len(answers) == 10 and row not in answers
-        np.testing.assert_allclose([score for _, score in found], scores[answers], atol=1e-5)
-        recalls.append(len(set(answers) & set(np.argsort(-scores)[:10])) / 10)
-    assert np.mean(recalls) >= 0.99
-    assert model.neighbors("w9", exact=True).exact
-    assert [len(model.neighbors("w9", k)) for k in (150, 5000, 10**6)] == [150, 5000, len(words) - 2]
-    same(model.neighbors(unit(vectors[9]), 3, exact=True)[:1], [("w9", 1)])
 
-    def effort(model):
-        return model.index.info.probes * model.index.info.candidates
+def test_a_words_row_is_gensims_index(english, reference):
+    for word in "the", "france":
+        assert english.row(word.upper()) == english.word_info(word).row == reference.key_to_index[word]
+        np.testing.assert_array_equal(english.vectors()[english.row(word)], english[word])
+    with pytest.raises(NoVectorError, match="not in the vocabulary"):
+        english.row("governmentt")
 
-    assert effort(wordvane.reindex(model.path, 0.8)) < effort(model)
-    assert wordvane.reindex(model.path, 1).neighbors("w9").exact
+
+@pytest.mark.parametrize("name", ["search", "neighbors", "batch_neighbors", "analogy"])
+def test_each_search_has_every_option_of_the_http_api_as_a_typed_keyword(name):
+    parameters = inspect.signature(getattr(wordvane.Model, name)).parameters
+    assert all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values())
+    for option, field in SearchOptions.model_fields.items():
+        if option != "model":
+            assert parameters[option].annotation is not inspect.Parameter.empty
+            assert (parameters[option].default or None) == (field.get_default(call_default_factory=True) or None)
+            assert f"{option}: " in wordvane.Model.search.__doc__
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda model: model.neighbors("w1", topn=3), InputError, "topn is gensim's name. Use k"),
+        (lambda model: model.analogy("w1", "w2", "w3", restrict_vocab=3), TypeError, "Use most_frequent"),
+        (lambda model: wordvane.evaluate(model, "file", case_insensitive=True), InputError, "Use case_sensitive"),
+        (lambda model: model.most_similar("w1"), AttributeError, "Use model.neighbors"),
+        (lambda model: model.key_to_index, AttributeError, "Use model.row"),
+        (lambda model: model.neighbours, AttributeError, "no attribute 'neighbours'$"),
+        (lambda model: model.neighbors("w1", kk=3), TypeError, "unexpected keyword argument 'kk'"),
+    ],
+)
+def test_a_gensim_name_is_an_error_that_gives_ours(plain, call, error, message):
+    with pytest.raises(error, match=message):
+        call(plain)

@@ -117,6 +117,13 @@ def test_a_batch_item_fails_alone(client):
         ("GET", "neighbors", {"word": "he", "topn": 3}, 422, "topn"),
         ("GET", "neighbors", {"word": "he", "k": 1001}, 422, "limit of 1,000"),
         ("GET", "vector", {"word": "x" * 257}, 422, "limit of 256"),
+        ("GET", "neighbors", {"word": "he", "most_frequent": 0}, 422, "most_frequent: "),
+        ("GET", "neighbors", {"word": "he", "within": ["x" * 257]}, 422, "within: 257"),
+        ("GET", "analogy", {"a": "he", "b": "his", "c": "x" * 257}, 422, "c: 257"),
+        ("GET", "vocabulary", {"limit": 2049}, 422, "limit of 2,048"),
+        ("GET", "vector", {"word": ["he", "she"]}, 422, "more than once"),
+        ("POST", "embeddings", {"input": ["he"] * 2049}, 422, "limit of 2,048"),
+        ("POST", "set-similarity", {"a": ["he"], "b": ["he"] * 2049}, 422, "b: 2,049"),
         ("POST", "vectors", {"words": ["he"] * 2049}, 422, "limit of 2,048"),
         ("POST", "search", {"positive": [{"word": "x" * 257}]}, 422, "limit of 256"),
         ("POST", "text-vectors", {"texts": [["x" * 257]]}, 422, "limit of 256"),
@@ -136,6 +143,19 @@ def test_errors_have_one_shape_and_name_the_cause(client, method, route, values,
         set(response.json()["error"]) == {"message", "type", "param", "code"}
         and message in response.json()["error"]["message"]
     )
+
+
+def test_a_reply_names_the_generation_that_answered(client, english, plain):
+    for model, response, status in [
+        (english, ask(client, "GET", "vector", word="he"), 200),
+        (english, client.head("/v1/vector?word=he&model=english"), 200),
+        (english, ask(client, "POST", "vectors", words=["he"] * 900), 200),
+        (english, ask(client, "GET", "neighbors", word="he"), 200),
+        (plain, ask(client, "GET", "vector", word="pariss", model="plain"), 404),
+        (plain, ask(client, "GET", "ngrams", word="w1", model="plain"), 422),
+        (plain, client.get("/v1/models/plain"), 200),
+    ]:
+        assert (response.status_code, response.headers["wordvane-generation"]) == (status, model.manifest.generation)
 
 
 def test_a_chunked_body_is_limited_too(client):

@@ -6,7 +6,7 @@ import pytest
 from gensim.test.utils import datapath
 
 import wordvane
-from tests.helpers import serving
+from tests.helpers import python, serving
 from wordvane.app.cli import COMMANDS, main
 
 
@@ -68,7 +68,12 @@ def test_queries_print_what_python_returns(run, english):
 def test_failures_name_the_cause(run, english, tmp_path):
     assert "გამარჯობა" in run("neighbors", english.path, "გამარჯობა", status=1)
     assert "გამარჯობა" in run("vector", english.path, "he", "გამარჯობა", status=1)
-    assert "k: " in run("neighbors", english.path, "he", "-k", 0, status=1)
+    assert "--k: " in run("neighbors", english.path, "he", "-k", 0, status=1)
+    assert "Error: word: " in run("vector", english.path, "", status=1)
+    assert "Pass --overwrite" in run("import", datapath("test_glove.txt"), "-o", english.path, status=1)
+    assert "--max-words must" in run("compress", english.path, "-o", tmp_path / "m", "--max-words", 0, status=1)
+    assert "--max-k: " in run("serve", english.path, "--max-k", 0, status=1)
+    assert "Did you mean 'neighbors'" in run("nieghbors", status=2)
     assert "no model at" in run("info", tmp_path / "none", status=1)
     assert "does not exist" in run("evaluate", english.path, tmp_path / "none", status=1)
 
@@ -97,3 +102,12 @@ def test_demo_trains_once(topics, tmp_path):
         with serving(tmp_path / "log", "--folder", tmp_path, "--corpus", topics, verb="demo") as client:
             assert client.get("/v1/info").json()["name"] == "topics"
         assert ("Training" in (tmp_path / "log").read_text()) == trains
+
+
+def test_a_query_imports_neither_the_server_nor_the_trainer(plain):
+    code = """
+import atexit, runpy, sys
+atexit.register(lambda: print({"fastapi", "starlette", "uvicorn", "numba"} & set(sys.modules)))
+runpy.run_module("wordvane", run_name="__main__")
+"""
+    assert python(code, "similarity", plain.path, "w1", "w1").split() == ["1.0000", "set()"]

@@ -17,7 +17,7 @@ from xopen import xopen
 
 import wordvane
 from tests.helpers import TINY, korean_lines, write_lines
-from wordvane import InputError, NoVectorError, training
+from wordvane import InputError, NoVectorError
 
 CLEAN = b"3 2\nThe 0.5 -1\ncat 2.5e-1 3\ndog 4 5\n"
 WORDS, VECTORS = ["The", "cat", "dog"], [[0.5, -1], [0.25, 3], [4, 5]]
@@ -89,7 +89,7 @@ def test_a_zip_of_several_files_asks_which(tmp_path):
     assert wordvane.import_vectors(tmp_path / "v.zip", tmp_path / "one").words() == WORDS
     with zipfile.ZipFile(tmp_path / "v.zip", "a") as archive:
         archive.writestr("b.bin", binary(["x", "y", "z"]))
-    with pytest.raises(InputError, match=r"--member.*a\.txt, b\.bin"):
+    with pytest.raises(InputError, match=r"Pass member .*a\.txt, b\.bin"):
         wordvane.import_vectors(tmp_path / "v.zip", tmp_path / "two")
     assert wordvane.import_vectors(tmp_path / "v.zip", tmp_path / "two", member="b.bin").words() == ["x", "y", "z"]
 
@@ -228,7 +228,7 @@ def test_a_bin_answers_as_the_fasttext_program_does(tmp_path):
 @pytest.fixture(scope="module")
 def subword_model(tmp_path_factory):
     lines = ["night éléphant 고양이 Достоевский nightfall x", "고양이 night 😀 éléphant"] * 50
-    return training.train(
+    return wordvane.train(
         lines, tmp_path_factory.mktemp("export") / "m", buckets=999, subwords="chars", context_weight=0.5, **TINY
     )
 
@@ -244,7 +244,7 @@ def test_gensim_reads_our_word_files(subword_model, tmp_path, format, options, n
     assert (
         theirs.index_to_key == subword_model.words() and theirs.vectors.tobytes() == subword_model.vectors().tobytes()
     )
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         wordvane.export_vectors(subword_model, tmp_path / name, format)
 
 

@@ -1,4 +1,4 @@
-"""The model folder: publishing, damage, compression, and models from released versions."""
+"""The model folder: publishing, damage, and models from released versions."""
 
 import json
 import shutil
@@ -9,11 +9,11 @@ import pytest
 from gensim.test.utils import datapath
 
 import wordvane
-from wordvane import ModelError, training
-from wordvane.cpu import available_cpus
+from tests.helpers import ROOT
+from wordvane import ModelError
 from wordvane.storage.store import open_whole
 
-RELEASED = sorted((Path(__file__).parent / "released").glob("*/*/answers.json"))
+RELEASED = sorted((ROOT / "tests" / "released").glob("*/*/answers.json"))
 
 
 @pytest.fixture
@@ -71,27 +71,6 @@ def test_overwriting_keeps_open_models_and_foreign_files(copy, korean):
     assert [file.read_text() for file in notes] == ["mine", "mine"] and len(list(notes[1].parent.iterdir())) == 1
 
 
-@pytest.mark.parametrize(("precision", "ratio", "cosine"), [("float16", 1.9, 0.99999), ("int8", 3.4, 0.9999)])
-def test_compression_reports_its_real_loss(english, tmp_path, precision, ratio, cosine):
-    report = wordvane.compress(english.path, tmp_path / "m", precision=precision)
-    small = wordvane.load(tmp_path / "m")
-    assert report.bytes_after == sum(file.stat().st_size for file in small.path.glob("data-*/*"))
-    assert report.bytes_before > ratio * report.bytes_after
-    assert min(report.word_cosine, report.unseen_cosine) > cosine and report.neighbor_overlap > 0.97
-    for word in "france", "goverment":
-        assert small.similarity(small.vector(word), english.vector(word)) > cosine
-    scores = [model.evaluate(datapath("questions-words.txt")).accuracy for model in (english, small)]
-    assert scores[0] == pytest.approx(scores[1], abs=0.01)
-
-
-def test_pruned_models_still_build_unseen_words(english, tmp_path):
-    report = wordvane.compress(english.path, tmp_path / "m", max_words=3000, max_ngrams=20_000)
-    small = wordvane.load(tmp_path / "m")
-    assert small.words() == english.words()[:3000] and report.ngrams == 20_000 and 0.7 < report.unseen_cosine < 1
-    assert small.similarity(small.vector("goverment"), english.vector("goverment")) > 0.9
-    assert small.lookup("hippopotamus").ngram_coverage < english.lookup("hippopotamus").ngram_coverage
-
-
 @pytest.mark.parametrize("answers", RELEASED, ids=lambda path: "/".join(path.parts[-3:-1]))
 def test_released_models_open_whole_with_the_same_answers(answers):
     model, expected = wordvane.load(answers.parent, verify=True), json.loads(answers.read_bytes())
@@ -105,26 +84,8 @@ def test_released_models_open_whole_with_the_same_answers(answers):
 
 @pytest.mark.parametrize("algorithm", ["fasttext", "glove"])
 def test_released_checkpoints_resume(tmp_path, algorithm):
-    folder = Path(
-        shutil.copytree(Path(__file__).parent / "released" / "v1" / f"checkpoint-{algorithm}", tmp_path / "m")
-    )
+    folder = Path(shutil.copytree(ROOT / "tests" / "released" / "v1" / f"checkpoint-{algorithm}", tmp_path / "m"))
     run = json.loads((folder / "run.json").read_bytes())
     (folder / "run.json").unlink()
-    model = training.train(run["corpus"], folder, resume=True, quiet=True, **run["settings"])
+    model = wordvane.train(run["corpus"], folder, resume=True, quiet=True, **run["settings"])
     assert model.manifest.description.losses == pytest.approx(run["losses"], rel=0.02)
-
-
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        ({"cpu.max": "50000 100000"}, 1),
-        ({"cpu/cpu.cfs_quota_us": "100000", "cpu/cpu.cfs_period_us": "100000"}, 1),
-        ({"cpu.max": "max 100000"}, None),
-    ],
-)
-def test_threads_follow_the_cpu_quota(tmp_path, files, expected):
-    (tmp_path / "cpu").mkdir()
-    unlimited = available_cpus(tmp_path)
-    for name, content in files.items():
-        (tmp_path / name).write_text(content + "\n")
-    assert available_cpus(tmp_path) == (expected or unlimited)

@@ -4,21 +4,18 @@ import json
 import re
 import shutil
 import socket
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import pytest
+from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from gensim.test.utils import datapath
 from prometheus_client.parser import text_string_to_metric_families
 
-import wordvane
-from tests.helpers import ENVIRONMENT, command, running, serving, wait_for, write_lines
-from wordvane.app.service.application import create_app
-from wordvane.app.service.settings import ServerSettings
+from tests.helpers import ENVIRONMENT, command, connected, publish, python, serving, wait_for
+from wordvane.app import create_router
+from wordvane.search.searcher import Searcher
 
 
 def events(log):
@@ -39,6 +36,8 @@ def test_key_cors_and_logs(plain, tmp_path):
         }
         assert client.options("/v1/vector", headers=preflight).headers["access-control-allow-origin"] == "http://a.test"
         client.headers["authorization"] = "Bearer s3cret"
+        exposed = client.get("/v1/info", headers={"origin": "http://a.test"}).headers["access-control-expose-headers"]
+        assert exposed == "wordvane-generation"
         assert [client.get(f"/v1/neighbors?word=Paris&k={k}").status_code for k in (5, 6)] == [200, 422]
         assert [
             client.get(path).status_code for path in ("/v1/vector?word=private", "/private", "/v1/models/private")
@@ -51,13 +50,8 @@ def test_key_cors_and_logs(plain, tmp_path):
 
 
 def test_a_new_model_is_picked_up_and_a_damaged_one_is_not(tmp_path):
-    def publish(value, folder):
-        return wordvane.import_vectors(
-            write_lines(tmp_path / "v.txt", [f"a {value} 1", "b 1 2"]), folder, overwrite=True
-        )
-
     live, done = tmp_path / "live", threading.Event()
-    publish(1, live)
+    publish(live, 1)
     with (
         serving(tmp_path / "log", live, "--reload-seconds", 0.05, "--no-access-log") as client,
         ThreadPoolExecutor(1) as pool,
@@ -70,15 +64,15 @@ def test_a_new_model_is_picked_up_and_a_damaged_one_is_not(tmp_path):
         traffic = pool.submit(lambda: [value() for _ in iter(done.is_set, True)])
         try:
             for number in 2, 3:
-                publish(number, live)
+                publish(live, number)
                 wait_for(lambda number=number: value() == number)
-            broken = publish(4, tmp_path / "broken")
+            broken = publish(tmp_path / "broken", 4)
             data = shutil.copytree(broken.path / broken.manifest.generation, live / broken.manifest.generation)
             (data / "vectors.values.npy").write_bytes((data / "vectors.values.npy").read_bytes()[:-1] + b"\1")
             (broken.path / "manifest.json").replace(live / "manifest.json")
             wait_for(lambda: "checksum" in (tmp_path / "log").read_text())
             assert value() == 3
-            publish(5, live)
+            publish(live, 5)
             wait_for(lambda: value() == 5)
         finally:
             done.set()
@@ -86,15 +80,15 @@ def test_a_new_model_is_picked_up_and_a_damaged_one_is_not(tmp_path):
 
 
 def test_slow_queries_hold_up_nothing_else_and_overflow_as_429(plain, monkeypatch):
-    release, real = threading.Event(), wordvane.Model.run
-    monkeypatch.setattr(wordvane.Model, "run", lambda *arguments: release.wait(60) and real(*arguments))
-    monkeypatch.setattr("wordvane.app.service.application.threadpool_limits", lambda _: None)
-    app = create_app(ServerSettings(models=[plain.path], max_in_flight=2, access_log=False))
+    release, real = threading.Event(), Searcher.run
+    monkeypatch.setattr(Searcher, "run", lambda *arguments: release.wait(60) and real(*arguments))
+    app = FastAPI()
+    app.include_router(create_router([plain.path], max_in_flight=2))
     with TestClient(app) as client, ThreadPoolExecutor(3) as pool:
         slow = [pool.submit(client.get, "/v1/neighbors?word=w1&method=3cosmul") for _ in range(3)]
         refused = wait_for(lambda: [future.result() for future in slow if future.done()])[0]
         quick = [
-            client.get("/healthz"),
+            client.get("/v1/models"),
             client.get("/v1/vector?word=w1"),
             client.post("/v1/vectors", json={"words": ["w1"] * 900}),
         ]
@@ -140,19 +134,10 @@ def test_sigterm_finishes_the_request_in_flight(plain, tmp_path, workers):
         assert client.process.wait(30) == 0
 
 
-def test_serves_a_vector_file_from_a_folder_with_its_own_app(tmp_path):
-    for name in "app.py", "training.py":
-        (tmp_path / name).write_text("raise SystemExit('the wrong module')")
-    with serving(tmp_path / "log", datapath("test_glove.txt"), "--workers", 2, cwd=tmp_path) as client:
-        assert client.get("/v1/vector?word=the&model=test_glove").json()["known"]
-
-
 def test_runs_under_plain_uvicorn(plain, tmp_path):
-    with running(
-        ["uvicorn", "wordvane.app.main:app", "--port", 0], tmp_path / "log", env={"WORDVANE_MODELS": str(plain.path)}
-    ) as _:
-        url = wait_for(lambda: re.search(r"http://127\.0\.0\.1:\d+", (tmp_path / "log").read_text()))[0]
-        assert httpx.get(f"{url}/v1/vector?word=Paris", trust_env=False).json()["word"] == "Paris"
+    arguments, env = ["uvicorn", "wordvane.app.main:app", "--port", 0], {"WORDVANE_MODELS": str(plain.path)}
+    with connected(arguments, tmp_path / "log", env=env) as client:
+        assert client.get("/v1/vector?word=Paris").json()["word"] == "Paris"
     assert "Paris" not in (tmp_path / "log").read_text()
 
 
@@ -160,15 +145,48 @@ def test_serving_imports_neither_numba_nor_torch(english):
     code = "import sys, wordvane.app.cli.serving, wordvane.app.main\n"
     code += "print({'numba', 'torch', 'wordvane.training'} & set(sys.modules))"
     env = ENVIRONMENT | {"WORDVANE_MODELS": str(english.path)}
-    assert subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True).stdout == "set()\n"
+    assert python(code, env=env) == "set()"
 
 
 def test_startup_failures_are_one_line(plain, tmp_path):
+    stopped = tmp_path / "stopped"
+    stopped.mkdir()
+    (stopped / "checkpoint.npz").touch()
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for arguments, message in [
             ([plain.path, "--port", taken.getsockname()[1]], "Cannot listen"),
             ([tmp_path / "none", "--port", 0], "no model at"),
+            ([stopped, "--port", 0], "has no manifest"),
             ([plain.path, plain.path, "--port", 0], "both be named"),
         ]:
             result = command("serve", *arguments)
             assert result.returncode == 1 and message in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_serves_a_vector_file(tmp_path):
+    with serving(tmp_path / "log", datapath("test_glove.txt"), "--workers", 2) as client:
+        assert client.get("/v1/vector?word=the&model=test_glove").json()["known"]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_parent_folder_is_served_as_its_models_come_and_go(tmp_path, workers):
+    folder, log = tmp_path / "models", tmp_path / "log"
+    folder.mkdir()
+    with serving(log, folder, "--workers", workers, "--reload-seconds", 0.05, "--no-access-log") as client:
+        client.headers["connection"] = "close"
+
+        def every_worker_logged(event, name):
+            return sum((line["event"], line.get("model")) == (event, name) for line in events(log)) == workers
+
+        def statuses(query):
+            return {client.get(f"/v1/vector?word=a&{query}").status_code for _ in range(10)}
+
+        wait_for(lambda: log.read_text().count("startup complete") == workers)
+        assert client.get("/v1/models").json()["data"] == []
+        publish(folder / "first")
+        wait_for(lambda: every_worker_logged("model added", "first"))
+        assert (statuses("model=first"), statuses("")) == ({200}, {422})
+        publish(folder / "second")
+        shutil.rmtree(folder / "first")
+        wait_for(lambda: every_worker_logged("model added", "second") and every_worker_logged("model dropped", "first"))
+        assert (statuses("model=first"), statuses("model=second")) == ({404}, {200})

@@ -1,0 +1,30 @@
+"""Smaller models, against the originals."""
+
+import pytest
+from gensim.test.utils import datapath
+
+import wordvane
+from tests.helpers import ROOT
+
+RELEASED = sorted((ROOT / "tests" / "released").glob("*/*/answers.json"))
+
+
+@pytest.mark.parametrize(("precision", "ratio", "cosine"), [("float16", 1.9, 0.99999), ("int8", 3.4, 0.9999)])
+def test_compression_reports_its_real_loss(english, tmp_path, precision, ratio, cosine):
+    report = wordvane.compress(english.path, tmp_path / "m", precision=precision)
+    small = wordvane.load(tmp_path / "m")
+    assert report.bytes_after == sum(file.stat().st_size for file in small.path.glob("data-*/*"))
+    assert report.bytes_before > ratio * report.bytes_after
+    assert min(report.word_cosine, report.unseen_cosine) > cosine and report.neighbor_overlap > 0.97
+    for word in "france", "goverment":
+        assert small.similarity(small.vector(word), english.vector(word)) > cosine
+    scores = [model.evaluate(datapath("questions-words.txt")).accuracy for model in (english, small)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.01)
+
+
+def test_pruned_models_still_build_unseen_words(english, tmp_path):
+    report = wordvane.compress(english.path, tmp_path / "m", max_words=3000, max_ngrams=20_000)
+    small = wordvane.load(tmp_path / "m")
+    assert small.words() == english.words()[:3000] and report.ngrams == 20_000 and 0.7 < report.unseen_cosine < 1
+    assert small.similarity(small.vector("goverment"), english.vector("goverment")) > 0.9
+    assert small.lookup("hippopotamus").ngram_coverage < english.lookup("hippopotamus").ngram_coverage
