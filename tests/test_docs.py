@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.helpers import ENVIRONMENT, ROOT
+from tests.helpers import ENVIRONMENT, ROOT, connected
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -26,6 +26,18 @@ def test_the_tutorial_runs(tmp_path):
     assert result.returncode == 0, result.stderr
     for expected in "P(k|army)", "\nher ", "\npresident", '"known":false', "ㄱㅏㅇㅇㅏ":
         assert expected in result.stdout
+
+
+def test_the_embedding_example_runs(english, tmp_path):
+    page = (ROOT / "docs" / "deployment.md").read_text(encoding="utf-8")
+    (tmp_path / "main.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models" / "news").symlink_to(english.path)
+    with connected(["uvicorn", "main:app", "--port", 0], tmp_path / "log", cwd=tmp_path) as client:
+        refused, answered = (
+            client.get("/words/v1/neighbors?word=france", headers={"x-team": team}) for team in ("other", "search")
+        )
+    assert refused.status_code == 403 and answered.json()["neighbors"][0]["word"] == english.neighbors("france")[0].word
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

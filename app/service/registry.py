@@ -21,7 +21,9 @@ class Registry:
     def __init__(self, paths: Sequence[Path]) -> None:
         """Each path is a model, which must open, or a parent folder, whose models may come and go."""
         if not paths:
-            raise InputError("There is no model to serve. Name one, or a folder of them.", param="models")
+            raise InputError(
+                "There is no model to serve. Name one; a server also reads WORDVANE_MODELS.", param="models"
+            )
         self.models: dict[str, Model] = {}  # replaced whole, so that a reader needs no lock
         self._named: list[Path] = []
         self._parents: list[Path] = []
