@@ -74,7 +74,7 @@ def open_text(source: Path | IO[bytes], encoding: str, member: str | None = None
         except UnicodeError:
             raise InputError(
                 f"{describe(source, member)} is not {encoding} text. "
-                f"Name its encoding with {option('encoding')} (such as cp949, cp1252 or utf-16).",
+                f"Name its encoding (such as cp949, cp1252 or utf-16), as in {option('encoding', 'cp949')}.",
                 param="encoding",
             ) from None
 

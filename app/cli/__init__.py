@@ -1,5 +1,6 @@
 """The `wordvane` command. Only the module of the command that is run is imported, so that it starts at once."""
 
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated, Any
@@ -52,7 +53,11 @@ class LazyGroup(TyperGroup):
 
 def _load(name: str) -> Any:
     module, summary = COMMANDS[name]
-    function = getattr(import_module(f"wordvane.app.cli.{module}"), f"{name.replace('-', '_')}_command")
+    gc.disable()  # imports make many objects and next to no garbage, so collecting would only delay a query
+    try:
+        function = getattr(import_module(f"wordvane.app.cli.{module}"), f"{name.replace('-', '_')}_command")
+    finally:
+        gc.enable()
     single = typer.Typer(add_completion=False, rich_markup_mode=None)
     single.command(name, help=f"{summary}\n\n{function.__doc__ or ''}")(function)
     return typer.main.get_command(single)
