@@ -21,7 +21,7 @@ lint: $(VENV)/.test
 
 lock: $(BIN)/pip
 	$(BIN)/pip install --quiet uv
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --extra demo \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --extra demo --extra icu \
 		--output-file requirements.lock pyproject.toml
 
 $(BIN)/pip:

@@ -17,6 +17,7 @@ import wordvane
 from benchmarks.measure import WORDVANE, hardware, print_header, print_row, run, timed
 from wordvane import training
 from wordvane.training.corpus.encoding import read_corpus
+from wordvane.training.corpus.sources import open_corpus
 
 REPEAT_SECONDS = 0.3
 FILE_WORDS = 100_000
@@ -122,7 +123,7 @@ def phrases(corpus: Path, folder: Path) -> None:
             frozen[line]
 
     settings = training.Settings(phrases=True, tokenizer="whitespace")
-    report("find and join phrases", lambda: read_corpus(corpus, settings, folder), gensim)
+    report("find and join phrases", lambda: read_corpus(open_corpus(corpus, settings), settings, folder), gensim)
 
 
 def main() -> None:

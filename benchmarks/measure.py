@@ -23,10 +23,11 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 
 
 class Usage(NamedTuple):
-    """Wall time, and the peak resident memory of the largest process."""
+    """Wall time, the peak resident memory of the largest process, and what it printed."""
 
     seconds: float
     megabytes: float
+    log: str
 
 
 def run(*command: Any, env: dict[str, str] | None = None) -> Usage:
@@ -36,11 +37,12 @@ def run(*command: Any, env: dict[str, str] | None = None) -> Usage:
         result = subprocess.run(
             arguments, stdout=subprocess.PIPE, stderr=log, env=os.environ | (env or {}), check=False
         )
-        if result.returncode:
-            log.seek(0)
-            sys.exit(f"{command} failed:\n{log.read()[-2000:]}")
+        log.seek(0)
+        printed = log.read()
+    if result.returncode:
+        sys.exit(f"{command} failed:\n{printed[-2000:]}")
     seconds, peak = map(float, result.stdout.split())
-    return Usage(seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+    return Usage(seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024), printed)
 
 
 def timed(function: Any, *arguments: Any, **options: Any) -> tuple[float, Any]:

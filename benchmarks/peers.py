@@ -17,6 +17,7 @@ _PREDICTIVE = {
     "min_count": 5,
     "architecture": "skipgram",
     "context_weight": 0,
+    "weight_decay": 0,
 }
 DEFAULTS: dict[str, dict[str, Any]] = {
     "word2vec": _PREDICTIVE | {"sample": 1e-3, "learning_rate": 0.025, "negative_power": 0.75},
@@ -73,7 +74,13 @@ class Peers:
                 "neg": s["negative"],
                 "minCount": s["min_count"],
             },
-            **{"t": s["sample"], "lr": s["learning_rate"], "thread": s["threads"], "verbose": 0},
+            **{
+                "t": s["sample"],
+                "lr": s["learning_rate"],
+                "thread": s["threads"],
+                "seed": s.get("seed", 0),
+                "verbose": 0,
+            },
         }
         return run(
             self.fasttext, s["architecture"], *(part for name, value in options.items() for part in (f"-{name}", value))
@@ -101,6 +108,7 @@ def _gensim(corpus: Path, folder: Path, s: dict[str, Any]) -> Usage:
         "sg": s["architecture"] == "skipgram",
         "alpha": s["learning_rate"],
         "workers": s["threads"],
+        "seed": s.get("seed", 1),
     }
     options |= {"hs": hierarchical, "negative": 0 if hierarchical else s["negative"]}
     return run(sys.executable, "-c", _GENSIM.format(options=options), corpus, folder / "gensim.bin")

@@ -72,7 +72,9 @@ def measure(model: wordvane.Model, usage: Usage, options: argparse.Namespace) ->
             scores["analogies"].append(report.accuracy or 0)
         else:
             scores["spearman"].append(model.evaluate(file, unseen=options.unseen).spearman or 0)
-    return usage._asdict() | {name: fmean(values or [0]) for name, values in scores.items()}
+    return {"seconds": usage.seconds, "megabytes": usage.megabytes} | {
+        name: fmean(values or [0]) for name, values in scores.items()
+    }
 
 
 def ours(

@@ -35,12 +35,13 @@ def topics(shared):
 @pytest.fixture(scope="session")
 def english(shared, speeches):
     """FastText, as the demo trains it."""
-    return wordvane.train(speeches, shared / "english", epochs=20, quiet=True, **REPEATABLE)
+    return wordvane.train(speeches, shared / "english", quiet=True, **REPEATABLE)
 
 
 @pytest.fixture(scope="session")
 def korean(shared):
-    return wordvane.train(korean_lines(random.Random(0)), shared / "한국어", **TINY, **REPEATABLE)
+    """FastText with jamo, on words that keep their particles."""
+    return wordvane.train(korean_lines(random.Random(0)), shared / "한국어", tokenizer="words", **TINY, **REPEATABLE)
 
 
 @pytest.fixture(scope="session")

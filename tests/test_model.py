@@ -93,7 +93,7 @@ def test_a_model_is_indexed_and_iterated_by_word(english):
     np.testing.assert_array_equal(english[["he", "France"]], [english.vector("he"), english.vector("france")])
     with pytest.raises(KeyError, match="გამარჯობა"):
         english["გამარჯობა"]
-    with pytest.raises(TypeError, match="indexed by words"):
+    with pytest.raises(TypeError, match="must be a string"):
         english[0]
 
 

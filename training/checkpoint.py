@@ -2,19 +2,21 @@
 
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from wordvane.errors import InputError, ModelError
+from wordvane.options import option
 from wordvane.storage.folder import CHECKPOINT, replacing
-from wordvane.training.algorithms.task import Tally, Task
+from wordvane.text.rules import TextRules
+from wordvane.training.algorithms.task import Loss, Task
 from wordvane.training.corpus.encoding import Corpus
 from wordvane.training.kernels.glove import EXTRAS
-from wordvane.training.settings import OPERATIONAL, Resolved
+from wordvane.training.settings import Resolved, Settings, Trait
 
-VERSION = 1
+VERSION = 2
 
 
 class Position(BaseModel):
@@ -22,7 +24,7 @@ class Position(BaseModel):
 
     epoch: int = 0
     step: int = 0
-    tally: Tally = Tally()  # of the epoch so far
+    loss: Loss = Field(Loss(), alias="tally")  # of the epoch so far
     losses: list[float] = []
 
 
@@ -31,11 +33,28 @@ class _Header(BaseModel):
     identity: dict[str, Any]
     steps: int
     position: Position
+    rules: TextRules | None = None  # version 1 did not record them
+
+
+class Beginning(NamedTuple):
+    """The settings and text rules of a stopped run, which its resumption keeps whatever the defaults are by then."""
+
+    settings: dict[str, Any]
+    recorded_rules: TextRules | None
+
+    def rules(self, tokenized: bool) -> TextRules:
+        """The text rules. A version 1 checkpoint has the ones that followed from its settings and its source."""
+        if self.recorded_rules:
+            return self.recorded_rules
+        tokenizer = self.settings.get("tokenizer")
+        tokenizer = "tokens" if tokenized and tokenizer != "words" else tokenizer or "words"
+        return TextRules(tokenizer=tokenizer, lowercase=tokenizer == "words")
 
 
 def identify(corpus: Corpus, settings: Resolved, ranks: int, update: str | None) -> dict[str, Any]:
     """What must not change between a checkpoint and its resumption."""
-    identity = {name: value for name, value in settings.recorded().items() if name not in OPERATIONAL}
+    operational = Settings.having(Trait.OPERATIONAL)
+    identity = {name: value for name, value in settings.recorded().items() if name not in operational}
     if settings.deterministic:
         identity |= {"threads": settings.threads, "memory": settings.memory, "ranks": ranks}
     return identity | {"update": update, "corpus": corpus.fingerprint}
@@ -44,13 +63,15 @@ def identify(corpus: Corpus, settings: Resolved, ranks: int, update: str | None)
 class Checkpoint:
     """The checkpoint of a run, kept in its output folder until the model is published."""
 
-    def __init__(self, output: Path, identity: dict[str, Any]) -> None:
+    def __init__(self, output: Path) -> None:
         self.path = output / CHECKPOINT
-        self.identity = identity
+        self.identity: dict[str, Any] = {}  # see `identify`
 
     def save(self, task: Task, position: Position) -> None:
         """Replace the checkpoint. If writing fails, the previous one stays."""
-        header = _Header(identity=self.identity, steps=task.steps, position=position).model_dump_json()
+        header = _Header(
+            identity=self.identity, steps=task.steps, position=position, rules=task.corpus.rules
+        ).model_dump_json(by_alias=True)
         created = not self.path.parent.exists()
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -61,21 +82,27 @@ class Checkpoint:
                 self.path.parent.rmdir()
             raise
 
+    def beginning(self) -> Beginning:
+        """What the stopped run began with."""
+        header = self._header()
+        implied = {"weight_decay": 0, "items": False} if header.version == 1 else {}
+        return Beginning(implied | Settings.among(header.identity), header.rules)
+
     def check(self) -> None:
         """Refuse a checkpoint of another corpus or other settings, naming the difference."""
-        header = self._header()
+        before = self._header().identity
         for name, now in self.identity.items():
-            if (before := header.identity.get(name)) == now:
+            if before.get(name, now) == now:  # an older version knew fewer settings
                 continue
             change = (
-                "the corpus has changed"
-                if name == "corpus"
-                else f"--{name.replace('_', '-')} was {before}, and is now {now}"
+                "the corpus has changed" if name == "corpus" else f"{option(name)} was {before[name]}, and is now {now}"
             )
-            if name != "corpus" and header.identity["corpus"] != self.identity["corpus"]:
+            if name != "corpus" and before["corpus"] != self.identity["corpus"]:
                 change += ", and the corpus reads differently"
             raise InputError(
-                f"Cannot resume from {self.path}: {change}. Undo that, or pass --restart to start again.", param=name
+                f"Cannot resume from {self.path}: {change}. "
+                f"Undo that, or pass {option('restart', True)} to start again.",
+                param=name,
             )
 
     def restore(self, task: Task) -> Position:
@@ -99,7 +126,7 @@ class Checkpoint:
                 return content[name]
         except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
             raise ModelError(
-                f"The checkpoint {self.path} is damaged ({error}). Pass --restart to start again."
+                f"The checkpoint {self.path} is damaged ({error}). Pass {option('restart', True)} to start again."
             ) from None
 
 

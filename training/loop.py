@@ -5,15 +5,16 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 
 from wordvane.errors import WordvaneError
-from wordvane.training.algorithms.task import Engine, Tally, Task
+from wordvane.options import option
+from wordvane.training.algorithms.task import Engine, Loss, Task
 from wordvane.training.backends.cluster import Cluster
 from wordvane.training.checkpoint import Checkpoint, Position
 from wordvane.training.progress import Reporter
-from wordvane.training.update import Update
 
 CHECKPOINT_COST_SHARE = 0.05  # checkpoints come less often than asked if they would take more of the time
 
@@ -35,60 +36,69 @@ def _deferred_signals() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def run_epochs(
-    task: Task,
-    engine: Engine,
-    position: Position,
-    checkpoint: Checkpoint,
-    cluster: Cluster,
-    update: Update | None,
-    reporter: Reporter,
-) -> None:
-    """Train from `position` to the end, advancing it."""
-    settings = task.settings
-    due = time.monotonic() + settings.checkpoint_every
-    done = position.epoch + position.step / task.steps
-    with _deferred_signals() as stop, reporter.start(settings.epochs, task.corpus.tokens_read, done):
-        while position.epoch < settings.epochs:
-            steps = range(
-                position.step, min(task.steps, (position.step // engine.round_steps + 1) * engine.round_steps)
-            )
-            news = np.array([*engine.train(position.epoch, steps), stop.is_set()], np.float64)
-            cluster.sum(news)
-            tally, stopping = Tally(*news[:2].tolist()), bool(news[2])
-            position.step, position.tally = steps.stop, Tally.total([position.tally, tally])
-            if not position.tally.mean < task.loss_ceiling:
-                raise _diverged(task, position)
-            reporter.update(position.epoch, position.step / task.steps, position.tally.mean)
-            if position.step == task.steps:
-                _end_epoch(task, engine, position, update)
+@dataclass
+class Loop:
+    """Trains from `position` to the end of the last epoch, advancing it."""
 
-            started = time.monotonic()
-            if cluster.rank == 0 and (stopping or (started >= due and position.epoch < settings.epochs)):
-                engine.pull()
-                checkpoint.save(task, position)
-                cost = time.monotonic() - started
-                due = started + cost + max(settings.checkpoint_every, cost / CHECKPOINT_COST_SHARE)
-            if stopping:
-                cluster.gather(None)  # torchrun kills every rank once one exits, so wait for the checkpoint
-                raise Interrupted(f"Stopped. Run the same command with --resume to go on from {checkpoint.path}.")
-    engine.pull()
-    if not (task.weights.min() > -1e15 and task.weights.max() < 1e15):
-        raise _diverged(task, position)
+    task: Task
+    engine: Engine
+    position: Position
+    checkpoint: Checkpoint
+    cluster: Cluster
+    reporter: Reporter
 
+    def run(self) -> None:
+        """Return with the task's weights trained, or raise `Interrupted` with a checkpoint saved."""
+        task, position, epochs = self.task, self.position, self.task.settings.epochs
+        due = time.monotonic() + task.settings.checkpoint_every
+        done = position.epoch + position.step / task.steps
+        with _deferred_signals() as stop, self.reporter.start(epochs, task.corpus.tokens_read, done):
+            while position.epoch < epochs:
+                if self._train_round(stop):
+                    self._save()
+                    self.cluster.barrier()  # torchrun kills every rank once one exits, so wait for the checkpoint
+                    raise Interrupted(
+                        f"Stopped. Run it again with {option('resume', True)} to go on from {self.checkpoint.path}."
+                    )
+                if time.monotonic() >= due and position.epoch < epochs:
+                    cost = self._save()
+                    due = time.monotonic() + max(task.settings.checkpoint_every, cost / CHECKPOINT_COST_SHARE)
+        self.engine.pull()
+        if not (task.weights.min() > -1e15 and task.weights.max() < 1e15):
+            raise self._diverged()
 
-def _end_epoch(task: Task, engine: Engine, position: Position, update: Update | None) -> None:
-    position.losses.append(position.tally.mean)
-    position.epoch, position.step, position.tally = position.epoch + 1, 0, Tally()
-    if update:
-        engine.pull()
-        update.anchor(task)
-        engine.push()
+    def _train_round(self, stop: threading.Event) -> bool:
+        """Train the next round. Returns whether any rank was told to stop."""
+        task, position, size = self.task, self.position, self.engine.round_steps
+        steps = range(position.step, min(task.steps, (position.step // size + 1) * size))
+        news = np.array([*self.engine.train(position.epoch, steps), stop.is_set()], np.float64)
+        self.cluster.sum(news)
+        total, examples, stopping = news.tolist()
+        position.step, position.loss = steps.stop, Loss(position.loss.total + total, position.loss.examples + examples)
+        if not position.loss.mean < task.loss_ceiling:
+            raise self._diverged()
+        self.reporter.update(position.epoch, position.step / task.steps, position.loss.mean)
+        if position.step == task.steps:
+            self._end_epoch()
+        return bool(stopping)
 
+    def _end_epoch(self) -> None:
+        position = self.position
+        position.losses.append(position.loss.mean)
+        position.epoch, position.step, position.loss = position.epoch + 1, 0, Loss()
 
-def _diverged(task: Task, position: Position) -> WordvaneError:
-    return WordvaneError(
-        f"Training diverged in epoch {min(position.epoch + 1, task.settings.epochs)}, so no model was written. "
-        f"Try a --learning-rate below {task.settings.learning_rate:g}.",
-        param="learning_rate",
-    )
+    def _save(self) -> float:
+        """Write a checkpoint, and return the seconds that it took."""
+        started = time.monotonic()
+        if self.cluster.leads:
+            self.engine.pull()
+            self.checkpoint.save(self.task, self.position)
+        return time.monotonic() - started
+
+    def _diverged(self) -> WordvaneError:
+        settings = self.task.settings
+        return WordvaneError(
+            f"Training diverged in epoch {min(self.position.epoch + 1, settings.epochs)}, so no model was written. "
+            f"Try a {option('learning_rate')} below {settings.learning_rate:g}.",
+            param="learning_rate",
+        )

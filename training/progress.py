@@ -1,5 +1,6 @@
 """Telling the user how training is going: a bar on a terminal, plain lines elsewhere."""
 
+import sys
 import time
 from datetime import timedelta
 from types import TracebackType
@@ -12,15 +13,23 @@ LINE_SECONDS = 10
 
 
 class Reporter:
-    """Writes to standard error, unless quiet."""
+    """Writes to standard error, but only warnings if quiet, and nothing if silent."""
 
-    def __init__(self, quiet: bool) -> None:
-        self._console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    def __init__(self, quiet: bool, silent: bool = False) -> None:
+        self._console = Console(
+            stderr=True, quiet=quiet or silent, markup=False, highlight=False, emoji=False, soft_wrap=True
+        )
+        self._silent = silent
         self._bar: Progress | None = None
 
     def say(self, message: str) -> None:
         """Print one line."""
         self._console.print(message)
+
+    def warn(self, message: str) -> None:
+        """Print one line that the user should not miss."""
+        if not self._silent:
+            sys.stderr.write(f"Warning: {message}\n")
 
     def start(self, epochs: int, words_per_epoch: int, done: float) -> Self:
         """Begin timing a run of which `done` epochs are already behind. Use the result in a `with`."""

@@ -1,200 +1,216 @@
 """One training run, from a corpus to a published model."""
 
 import errno
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wordvane.arrays import PathLike
 from wordvane.errors import InputError, WordvaneError
-from wordvane.extras import require
 from wordvane.model import Model
+from wordvane.options import option
 from wordvane.storage.folder import CHECKPOINT, check_destination, nearest_existing
 from wordvane.storage.manifest import Description
-from wordvane.storage.store import save
+from wordvane.store import save
 from wordvane.training.algorithms.glove import GloveTask
-from wordvane.training.algorithms.task import Engine, Task
-from wordvane.training.algorithms.word2vec import PredictiveTask
+from wordvane.training.algorithms.task import Task
+from wordvane.training.algorithms.word2vec import Word2VecTask
 from wordvane.training.backends.cluster import Cluster, join_cluster
-from wordvane.training.backends.numba.engines import REACH, GloveEngine, PredictiveEngine
-from wordvane.training.backends.numba.workers import Team
-from wordvane.training.checkpoint import Checkpoint, Position, identify
+from wordvane.training.backends.selection import check_backend, open_engine
+from wordvane.training.checkpoint import Beginning, Checkpoint, Position, identify
 from wordvane.training.corpus.encoding import Corpus, read_corpus
-from wordvane.training.corpus.sources import CorpusSource
-from wordvane.training.loop import run_epochs
+from wordvane.training.corpus.sources import CorpusSource, open_corpus
+from wordvane.training.defaults import explain
+from wordvane.training.diagnosis import diagnose
+from wordvane.training.loop import Loop
 from wordvane.training.progress import Reporter
 from wordvane.training.settings import Resolved, Settings
-from wordvane.training.update import Update
+from wordvane.training.update import PreviousModel
 from wordvane.vectors.embeddings import Embeddings
 from wordvane.vectors.matrix import Matrix
 from wordvane.vectors.vocabulary import Vocabulary
 
 
-def train(
-    corpus: CorpusSource,
-    output: PathLike,
-    *,
-    overwrite: bool = False,
-    resume: bool = False,
-    restart: bool = False,
-    update: PathLike | None = None,
-    quiet: bool = False,
-    **settings: Any,
-) -> Model:
-    """Train word vectors on a corpus, publish them at `output`, and return the model.
+@dataclass(frozen=True)
+class Destination:
+    """The output folder, and what may be done with a model or a checkpoint that is already in it."""
 
-    `corpus` is a path or several (files, folders, globs, "-"), or any iterable of texts or of token lists;
-    it is read once. `settings` are the fields of `Settings`. `resume` goes on from the checkpoint in
-    `output`, and `restart` discards it. `update` names a model to start from.
+    path: Path
+    overwrite: bool
+    resume: bool
+    restart: bool
 
-    Under `torchrun`, only the first rank writes. The others raise `SystemExit(0)` once it has.
-    """
-    output = Path(output)
-    given = {name: value for name, value in settings.items() if value is not None}
-    earlier = None if update is None else Update(Path(update))
-    chosen = Settings.parse(**(earlier.settings(given) if earlier else given))
-    if update is not None and Path(update).resolve() == output.resolve():
-        raise InputError("An update leaves the original untouched, so it needs another output path.", param="update")
-    with join_cluster() as cluster:
-        reporter = Reporter(quiet or cluster.rank > 0)
-        if ignored := sorted(chosen.unused & set(given)):
-            reporter.say(f"This algorithm and loss do not use: {', '.join(ignored)}.")
-        _check_backend(chosen, cluster)
-        if cluster.rank == 0:
-            _check_output(output, overwrite, resume, restart)
+    def check(self) -> None:
+        """Refuse before any work is done."""
+        check_destination(self.path, self.overwrite)
+        resume, restart = option("resume", True), option("restart", True)
+        unfinished = (self.path / CHECKPOINT).exists()
+        if self.resume and self.restart:
+            raise InputError(f"Pass {resume} or {restart}, not both.", param="resume")
+        if self.resume and not unfinished:
+            raise InputError(
+                f"There is no checkpoint in {self.path} to resume from. Run again without {resume}.", param="resume"
+            )
+        if unfinished and not (self.resume or self.restart):
+            raise InputError(
+                f"{self.path} holds the checkpoint of an unfinished run. "
+                f"Pass {resume} to go on, or {restart} to discard it.",
+                param="resume",
+            )
+
+    @contextmanager
+    def naming_a_full_disk(self) -> Iterator[None]:
+        """Restate the error of a write that found no room."""
         try:
-            model = _run(corpus, output, chosen, earlier, cluster, reporter, overwrite, resume)
+            yield
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise
             raise WordvaneError(
-                f"The disk that holds {output} is full ({error.strerror}). Any earlier model or checkpoint is intact."
+                f"The disk that holds {self.path} is full ({error.strerror}). "
+                "Any earlier model or checkpoint is intact."
             ) from None
-        cluster.gather(None)
+
+
+def train_model(
+    source: CorpusSource, destination: Destination, given: dict[str, Any], update: Path | None, quiet: bool
+) -> Model:
+    """Check the request, and carry it out with the other ranks if there are any."""
+    Settings.parse(**given)  # a mistake in these is reported before anything is opened
+    base_model = None if update is None else PreviousModel(update)
+    with join_cluster() as cluster, destination.naming_a_full_disk():
+        if cluster.leads:
+            destination.check()
+        checkpoint = Checkpoint(destination.path)
+        beginning = cluster.gather(checkpoint.beginning() if destination.resume and cluster.leads else None)[0]
+        asked = base_model.settings(given) if base_model else given
+        chosen = Settings.parse(**asked | (beginning.settings if beginning else {}) | given)
+        reporter = Reporter(quiet, silent=not cluster.leads)
+        unused = chosen.unused if base_model else chosen.unused | {"fade"}
+        _report_unused(sorted(unused & set(given)), reporter)
+        check_backend(chosen, cluster)
+        run = Run(destination, chosen, set(asked), base_model, beginning, checkpoint, cluster, reporter)
+        task, position = run.train(source)
+        model = run.publish(task, position) if cluster.leads else None
+        cluster.barrier()
     if model is None:
         raise SystemExit(0)
     return model
 
 
-def _check_backend(settings: Settings, cluster: Cluster) -> None:
-    if settings.uses_torch:
-        torch = require("torch", "torch", "Training with --loss softmax, --device cuda or --backend torch")
-        if settings.device != "cpu" and int(settings.device.partition(":")[2] or 0) >= torch.cuda.device_count():
-            raise InputError(f"PyTorch finds no device {settings.device} on this machine.", param="device")
-        if cluster.size > 1:
-            raise InputError("Under torchrun, ranks train on the numba backend only.", param="backend")
-
-
-def _check_output(output: Path, overwrite: bool, resume: bool, restart: bool) -> None:
-    check_destination(output, overwrite)
-    if resume and restart:
-        raise InputError("Pass --resume or --restart, not both.", param="resume")
-    if resume and not (output / CHECKPOINT).exists():
+def _report_unused(unused: list[str], reporter: Reporter) -> None:
+    if "alpha" in unused:
         raise InputError(
-            f"There is no checkpoint in {output} to resume from. Run again without --resume.", param="resume"
+            f"{option('alpha')} is only for GloVe's weighting. For gensim's alpha, use {option('learning_rate')}.",
+            param="alpha",
         )
-    if not (resume or restart) and (output / CHECKPOINT).exists():
-        raise InputError(
-            f"{output} holds the checkpoint of an unfinished run. Pass --resume to go on, or --restart to discard it.",
-            param="resume",
+    if unused:
+        reporter.say(f"This run does not use: {', '.join(map(option, unused))}.")
+
+
+@dataclass(frozen=True)
+class Run:
+    """The stages of a run, and what they all need."""
+
+    destination: Destination
+    chosen: Settings  # before the corpus fills in the rest
+    asked: set[str]  # the settings that the user or the base model gave
+    base_model: PreviousModel | None
+    beginning: Beginning | None  # of the run that this one resumes
+    checkpoint: Checkpoint
+    cluster: Cluster
+    reporter: Reporter
+
+    def train(self, source: CorpusSource) -> tuple[Task, Position]:
+        """Read the corpus, and train to the end of the last epoch."""
+        corpus, checkpoint = self._read(source), self.checkpoint
+        settings = self.chosen.resolve(corpus.profile._replace(updating=self.base_model is not None))
+        self._announce(corpus, settings)
+        base = self.base_model.fingerprint if self.base_model else None
+        checkpoint.identity = identify(corpus, settings, self.cluster.size, base)
+        restoring = self.destination.resume and self.cluster.leads
+        if restoring:
+            checkpoint.check()
+        task = self._make_task(corpus, settings)
+        position = self._synchronize(task, checkpoint.restore(task) if restoring else Position())
+        if restoring:
+            self.reporter.say(f"Resuming in epoch {position.epoch + 1}, from {checkpoint.path}.")
+        with open_engine(task, self.cluster, self.reporter) as engine:
+            Loop(task, engine, position, checkpoint, self.cluster, self.reporter).run()
+        return task, position
+
+    def publish(self, task: Task, position: Position) -> Model:
+        """Write the model, and only then remove the checkpoint."""
+        corpus, settings, base_model = task.corpus, task.settings, self.base_model
+        vectors, ngrams, training = base_model.finish(task) if base_model else task.learned()
+        faults = diagnose(task, position.losses, updating=base_model is not None)
+        description = Description(
+            algorithm=settings.algorithm,
+            text=corpus.rules,
+            subwords=settings.subword_rules,
+            settings=settings.recorded() | {"tokenizer": corpus.rules.tokenizer},
+            choices=self._choices(corpus, settings),
+            warnings=faults,
+            corpus=corpus.statistics(),
+            losses=position.losses,
+            source={"updated_from": base_model.name} if base_model else {},
         )
-
-
-def _run(
-    source: CorpusSource,
-    output: Path,
-    chosen: Settings,
-    earlier: Update | None,
-    cluster: Cluster,
-    reporter: Reporter,
-    overwrite: bool,
-    resume: bool,
-) -> Model | None:
-    corpus = read_corpus(source, chosen, nearest_existing(output), earlier.embeddings if earlier else None)
-    settings = chosen.resolve(corpus.tokens, corpus.mostly_hangul)
-    _announce(reporter, corpus, chosen, settings)
-    checkpoint = Checkpoint(output, identify(corpus, settings, cluster.size, earlier.fingerprint if earlier else None))
-    if resume and cluster.rank == 0:
-        checkpoint.check()
-
-    task = _make_task(corpus, settings, earlier, cluster)
-    position = checkpoint.restore(task) if resume and cluster.rank == 0 else Position()
-    position = _agree(cluster, task, checkpoint, position)
-    if resume:
-        reporter.say(f"Resuming in epoch {position.epoch + 1}, from {checkpoint.path}.")
-    with ThreadPoolExecutor(settings.threads) as pool:
-        run_epochs(task, _make_engine(task, pool, cluster), position, checkpoint, cluster, earlier, reporter)
-    if cluster.rank > 0:
-        return None
-    model = _publish(task, position, earlier, output, overwrite)
-    checkpoint.path.unlink(missing_ok=True)
-    reporter.say(f"Saved {len(model):,} words × {model.dim} to {output}.")
-    return model
-
-
-def _announce(reporter: Reporter, corpus: Corpus, chosen: Settings, settings: Resolved) -> None:
-    phrases = f", {len(corpus.phrases):,} phrases" if corpus.phrases else ""
-    reporter.say(f"Read {corpus.tokens_read:,} tokens: {len(corpus.words):,} words in the vocabulary{phrases}.")
-    if settings.algorithm == "fasttext" and chosen.subwords is None and corpus.mostly_hangul:
-        reporter.say(
-            f"The corpus is mostly Hangul, so it gets --subwords {settings.subwords}. Pass --subwords to choose."
+        counts = None if base_model and base_model.embeddings.counts is None else corpus.counts
+        phrases = Vocabulary.of(corpus.phrases) if corpus.phrases else None
+        embeddings = Embeddings.build(
+            description, Vocabulary.of(corpus.words), Matrix(vectors), counts, ngrams, phrases
         )
-    name = "glove" if settings.algorithm == "glove" else f"{settings.algorithm} {settings.architecture}"
-    where = f"{settings.threads} threads" if settings.device == "cpu" else settings.device
-    reporter.say(f"Training {name}: {settings.dim} dimensions, {settings.epochs} epochs, {where}.")
+        output, overwrite = self.destination.path, self.destination.overwrite
+        model = save(embeddings, output, training=training, overwrite=overwrite, recall=settings.recall)
+        self.checkpoint.path.unlink(missing_ok=True)
+        self.reporter.say(f"Saved {len(model):,} words × {model.dim} to {output}.")
+        for fault in faults:
+            self.reporter.warn(fault)
+        return model
 
+    def _read(self, corpus: CorpusSource) -> Corpus:
+        source, scratch = open_corpus(corpus, self.chosen), nearest_existing(self.destination.path)
+        if self.base_model:
+            embeddings = self.base_model.embeddings
+            return read_corpus(source, self.chosen, scratch, embeddings.description.text, embeddings)
+        rules = self.beginning.rules(source.tokenized) if self.beginning else None
+        return read_corpus(source, self.chosen, scratch, rules)
 
-def _make_task(corpus: Corpus, settings: Resolved, earlier: Update | None, cluster: Cluster) -> Task:
-    ngrams = earlier.embeddings.ngrams if earlier else None
-    task: Task
-    if settings.algorithm == "glove":
-        task = GloveTask(corpus, settings, cluster.size)
-    else:
-        task = PredictiveTask(corpus, settings, ngrams.buckets if ngrams else None)
-    if earlier:
-        earlier.start(task)
-    return task
+    def _choices(self, corpus: Corpus, settings: Resolved) -> str:
+        values = settings.recorded() | ({} if self.base_model else {"tokenizer": corpus.rules.tokenizer})
+        return explain({name: value for name, value in values.items() if name not in self.asked})
 
+    def _announce(self, corpus: Corpus, settings: Resolved) -> None:
+        say = self.reporter.say
+        phrases = f", {len(corpus.phrases):,} phrases" if corpus.phrases else ""
+        say(f"Read {corpus.tokens_read:,} tokens: {len(corpus.words):,} words in the vocabulary{phrases}.")
+        if choices := self._choices(corpus, settings):
+            say(choices)
+        name = "glove" if settings.algorithm == "glove" else f"{settings.algorithm} {settings.architecture}"
+        where = f"{settings.threads} threads" if settings.device == "cpu" else settings.device
+        say(f"Training {name}: {settings.dim} dimensions, {settings.epochs} epochs, {where}.")
 
-def _agree(cluster: Cluster, task: Task, checkpoint: Checkpoint, position: Position) -> Position:
-    """Check that the ranks are on the same job, and start them all from the first one's state."""
-    job = checkpoint.identity | {"memory": task.settings.memory, "vector width of the CPU": task.weights.shape[1]}
-    first, position = cluster.gather((job, position))[0]
-    if different := [name for name in job if job[name] != first.get(name)]:
-        raise InputError(f"Rank {cluster.rank} differs from rank 0 in its {', '.join(different)}.")
-    cluster.broadcast(task.weights)
-    return position
+    def _make_task(self, corpus: Corpus, settings: Resolved) -> Task:
+        base_model = self.base_model
+        task: Task
+        if settings.algorithm == "glove":
+            task = GloveTask(corpus, settings, self.cluster.size)
+        else:
+            ngrams = base_model.embeddings.ngrams if base_model else None
+            task = Word2VecTask(corpus, settings, ngrams.buckets if ngrams else None)
+        if base_model:
+            base_model.start(task)
+        return task
 
-
-def _make_engine(task: Task, pool: Executor, cluster: Cluster) -> Engine:
-    settings = task.settings
-    if settings.uses_torch:
-        from wordvane.training.backends.torch import torch_engine
-
-        return torch_engine(task)
-    if isinstance(task, GloveTask):
-        return GloveEngine(task, Team(task.weights, pool, settings.threads, cluster, isolated=False))
-    assert isinstance(task, PredictiveTask)
-    return PredictiveEngine(
-        task, Team(task.weights, pool, settings.threads, cluster, settings.deterministic, REACH[settings.algorithm])
-    )
-
-
-def _publish(task: Task, position: Position, earlier: Update | None, output: Path, overwrite: bool) -> Model:
-    corpus, settings = task.corpus, task.settings
-    vectors, ngrams, training = task.learned()
-    description = Description(
-        algorithm=settings.algorithm,
-        text=corpus.rules,
-        subwords=settings.subword_rules,
-        settings=settings.recorded() | {"tokenizer": corpus.rules.tokenizer},
-        corpus=corpus.statistics(),
-        losses=position.losses,
-        source={"updated_from": earlier.name} if earlier else {},
-    )
-    phrases = Vocabulary.of(corpus.phrases) if corpus.phrases else None
-    ngrams = earlier.with_earlier_ngrams(ngrams) if earlier else ngrams
-    embeddings = Embeddings.build(
-        description, Vocabulary.of(corpus.words), Matrix(vectors), corpus.counts, ngrams, phrases
-    )
-    return save(embeddings, output, training=training, overwrite=overwrite, recall=settings.recall)
+    def _synchronize(self, task: Task, position: Position) -> Position:
+        """Check that the ranks are on the same job, and start them all from the first one's state."""
+        job = self.checkpoint.identity | {
+            "memory": task.settings.memory,
+            "vector width of the CPU": task.weights.shape[1],
+        }
+        first, position = self.cluster.gather((job, position))[0]
+        if different := [name for name in job if job[name] != first.get(name)]:
+            raise InputError(f"Rank {self.cluster.rank} differs from rank 0 in its {', '.join(different)}.")
+        self.cluster.broadcast(task.weights)
+        return position

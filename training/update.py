@@ -1,4 +1,4 @@
-"""Training on from an earlier model, without forgetting what it knew."""
+"""Training on from a base model, which moves each row as far as the new text's share of its evidence."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,70 +7,98 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from wordvane.arrays import spans
+from wordvane.arrays import Array, Floats, lengths, spans
 from wordvane.errors import InputError
 from wordvane.formats.importing import read_vectors
-from wordvane.storage.store import open_whole
-from wordvane.training.algorithms.task import Task
-from wordvane.vectors.ngrams import NgramTable
+from wordvane.options import option
+from wordvane.store import open_whole
+from wordvane.training.algorithms.task import Learned, Task
+from wordvane.training.settings import Settings, Trait
 
-# The weights only make sense under these, so they cannot change.
-FIXED = ("algorithm", "dim", "subwords", "min_n", "max_n", "buckets")
-# These are defaults, which the new run may override.
-INHERITED = ("architecture", "window", "negative", "negative_power", "context_weight", "x_max", "alpha", "weight_decay")
+# For vectors that come with nothing else:
+TYPICAL_LENGTH = 3.0  # they are trained at the length that the learning rate suits
+ASSUMED_COUNT = 10  # each stands for so many occurrences
+PLAIN_SETTINGS = {"algorithm": "word2vec", "weight_decay": 0.3}
 
 
-class Update:
-    """The model that `--update` names. It is only read."""
+class PreviousModel:
+    """The base model of an update. It is only read."""
 
     def __init__(self, path: Path) -> None:
         self.embeddings, training = read_vectors(path) if path.is_file() else open_whole(path)
         self.fingerprint = xxh3_64_hexdigest(self.embeddings.norms.data)  # tells a resumed run that it is the same
         self.training = dict(training)
         self.name = path.resolve().name
-        if "outputs" not in training:
+        hierarchical = self.embeddings.description.settings.get("loss") == "hierarchical"
+        self.vectors_only = hierarchical or "outputs" not in training
+        if self.vectors_only and self.embeddings.ngrams:
+            cause = "used the hierarchical loss" if hierarchical else "was stored without its training arrays"
             raise InputError(
-                f"{path} has no context vectors to train on from. Only a model as it was trained, "
-                "or an imported fastText .bin, can be updated.",
+                f"{path} {cause}, so its n-grams cannot be trained further. Update the model as it was trained, "
+                "or export its word vectors and update those.",
                 param="update",
             )
-        if self.embeddings.description.settings.get("loss") == "hierarchical":
-            raise InputError(f"{path} used the hierarchical loss, whose tree cannot take new words.", param="update")
 
     def settings(self, given: dict[str, Any]) -> dict[str, Any]:
-        """The given settings, completed from the earlier model's."""
+        """The given settings, completed from the base model's."""
         description = self.embeddings.description
-        earlier = description.settings
-        for name in FIXED:
-            if name in earlier and given.get(name, earlier[name]) != earlier[name]:
-                raise InputError(f"An update cannot change {name} from {earlier[name]} to {given[name]}.", param=name)
-        if given.get("loss") == "hierarchical":
+        base: dict[str, Any] = {"dim": self.embeddings.vectors.dim, "context_weight": 0}
+        base |= PLAIN_SETTINGS if self.vectors_only else description.settings
+        base |= {"items": description.text.items, "tokenizer": description.text.tokenizer}
+        chosen = Settings.parse(**given)
+        for name in Settings.having(Trait.FIXED):
+            if name in given and name in base and getattr(chosen, name) != base[name]:
+                raise InputError(
+                    f"An update cannot change {option(name)} from {base[name]} to {given[name]}.", param=name
+                )
+        if chosen.loss == "hierarchical":
             raise InputError("An update cannot change to the hierarchical loss.", param="loss")
-        if given.get("tokenizer", description.text.tokenizer) != description.text.tokenizer or given.get("phrases"):
-            raise InputError("An update follows the earlier model's tokenizer and phrases.", param="tokenizer")
-        return {name: earlier[name] for name in (*FIXED, *INHERITED) if name in earlier} | given
+        if chosen.phrases:
+            raise InputError("An update joins the base model's phrases, and no others.", param="phrases")
+        del base["tokenizer"]  # the text rules come from the model, and may be of a kind that no setting names
+        return {name: base[name] for name in Settings.having(Trait.FIXED | Trait.INHERITED) if name in base} | given
 
     def start(self, task: Task) -> None:
-        """Load the earlier weights into a new task."""
-        corpus = task.corpus
-        place = {word: row for row, word in enumerate(corpus.words)}
-        rows = np.array([place[word] for word in self.embeddings.vocabulary.encoded()])
-        task.inherit(rows, self.training, self.embeddings.ngrams)
-        evidence, new_evidence = task.per_row(corpus.counts), task.per_row(corpus.own_counts)
-        self._moving = np.flatnonzero(new_evidence < evidence)
-        self._shares = (new_evidence[self._moving] / evidence[self._moving]).astype(np.float32)[:, None]
-        self._origins = task.weights[self._moving]
+        """Load the base weights into a new task."""
+        embeddings = self.embeddings
+        place = {word: row for row, word in enumerate(task.corpus.words)}
+        self._rows = np.array([place[word] for word in embeddings.vocabulary.encoded()])
+        training = self.training
+        if self.vectors_only:
+            inputs = embeddings.vectors[:] * np.float32(TYPICAL_LENGTH / _typical(embeddings.norms))
+            training = {"inputs": inputs, "outputs": np.broadcast_to(np.float32(0), inputs.shape)}
+        task.inherit(self._rows, training, embeddings.ngrams)
+        self._origins = task.weights.copy()
+        self._vectors_before = task.learned().vectors[self._rows]
 
-    def anchor(self, task: Task) -> None:
-        """Let each row keep only the share of its move that the new text has of all the text it has seen.
+    def finish(self, task: Task) -> Learned:
+        """Blend the trained weights with the base's, and return the updated model's content."""
+        own = task.corpus.own_counts
+        evidence = own.astype(np.float64)
+        evidence[self._rows] += (1 - task.settings.fade) * self._evidence()
+        shares = (task.per_row(own) / np.maximum(task.per_row(evidence), 1e-30)).astype(np.float32)
+        if self.vectors_only:
+            shares[len(own) :] = 1  # the context vectors had no earlier values
+        for span in spans(len(shares), 1 << 12):
+            origins = self._origins[span]
+            task.weights[span] = origins + shares[span, None] * (task.weights[span] - origins)
 
-        New words move freely and settle among the old ones, which a narrow corpus cannot drag away.
-        """
-        for span in spans(len(self._moving), 1 << 12):
-            rows, origins = self._moving[span], self._origins[span]
-            task.weights[rows] = origins + self._shares[span] * (task.weights[rows] - origins)
+        vectors, ngrams, training = task.learned()
+        # A stored vector gains only what training changed, so a word that the new text lacks keeps its own exactly.
+        vectors[self._rows] -= self._vectors_before
+        vectors[own == 0] = 0
+        vectors *= np.float32(_typical(self.embeddings.norms) / _typical(lengths(self._vectors_before)))
+        vectors[self._rows] += self.embeddings.vectors[:]
+        if ngrams and self.embeddings.ngrams and self.embeddings.ngrams.fingerprints is None:
+            ngrams = replace(ngrams, fingerprints=None)  # an imported model never recorded which n-grams it trained
+        return Learned(vectors, ngrams, training | {"evidence": evidence.astype(np.float32)})
 
-    def with_earlier_ngrams(self, ngrams: NgramTable | None) -> NgramTable | None:
-        """An imported model trained buckets whose n-grams it never recorded, so neither can its update."""
-        earlier = self.embeddings.ngrams
-        return replace(ngrams, fingerprints=None) if ngrams and earlier and earlier.fingerprints is None else ngrams
+    def _evidence(self) -> Array | int:
+        """For each base word, how many occurrences its vector stands for."""
+        if "evidence" in self.training:
+            return self.training["evidence"]
+        return ASSUMED_COUNT if self.embeddings.counts is None else self.embeddings.counts
+
+
+def _typical(norms: Floats) -> float:
+    return float(np.median(norms[norms > 0])) if norms.any() else 1.0

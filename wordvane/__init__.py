@@ -30,7 +30,7 @@ _EXPORTS = {
     "errors": ("InputError", "ModelError", "NoVectorError", "WordvaneError"),
     "formats": ("export_vectors", "from_arrays", "import_vectors"),
     "model": ("Model", "evaluate", "load"),
-    "storage.store": ("reindex",),
+    "store": ("reindex",),
     "training": ("Interrupted", "Settings", "cooccurrence_ratios", "train"),
 }
 
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from wordvane.errors import InputError, ModelError, NoVectorError, WordvaneError
     from wordvane.formats import export_vectors, from_arrays, import_vectors
     from wordvane.model import Model, evaluate, load
-    from wordvane.storage.store import reindex
+    from wordvane.store import reindex
     from wordvane.training import Interrupted, Settings, cooccurrence_ratios, train
 else:
 

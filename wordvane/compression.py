@@ -13,7 +13,7 @@ from wordvane.model import load
 from wordvane.search.calibration import DEFAULT_RECALL, misspellings
 from wordvane.search.exact import scan
 from wordvane.storage.folder import check_destination
-from wordvane.storage.store import save
+from wordvane.store import save
 from wordvane.vectors.embeddings import Embeddings
 from wordvane.vectors.matrix import Precision
 from wordvane.vectors.ngrams import NgramTable, Spellings

@@ -17,7 +17,7 @@ from wordvane.search.query import Method, Neighbors
 from wordvane.search.searcher import Searcher, WeightedTerm
 from wordvane.storage.folder import INDEX, open_folder, read_manifest
 from wordvane.storage.manifest import Manifest
-from wordvane.vectors.embeddings import Embeddings, Entry, TextVector
+from wordvane.vectors.embeddings import Embeddings, Entry, Key, TextVector
 from wordvane.vectors.terms import Term, Word, at_least, directions, listed, measured
 
 
@@ -71,19 +71,15 @@ class Model:
     def __len__(self) -> int:
         return self.manifest.words
 
-    def __contains__(self, word: str) -> bool:
+    def __contains__(self, word: Key) -> bool:
         return self.embeddings.find(word) is not None
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.embeddings.vocabulary)
 
-    def __getitem__(self, words: str | Iterable[str]) -> Floats:
+    def __getitem__(self, words: Key | Iterable[Key]) -> Floats:
         """A word's vector, or a row for each of several words."""
-        if isinstance(words, str):
-            return self.vector(words)
-        if not isinstance(words, Iterable):
-            raise TypeError(f"A model is indexed by words, not by {words!r}. For a row, use model.vectors()[row].")
-        return self.vectors(words)
+        return self.vector(words) if isinstance(words, Key) else self.vectors(words)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Fail in the sender if possible: a multiprocessing.Pool waits for ever on a task that it cannot unpickle.
@@ -110,11 +106,11 @@ class Model:
         """A word's vector, the form that matched, and whether it is known or was built from n-grams."""
         return word if isinstance(word, Entry) else self.embeddings.lookup(word)
 
-    def vector(self, word: str) -> Floats:
+    def vector(self, word: Key) -> Floats:
         """A word's vector."""
         return self.lookup(word).vector.copy()
 
-    def vectors(self, words: Iterable[str] | None = None) -> Floats:
+    def vectors(self, words: Iterable[Key] | None = None) -> Floats:
         """One row for each word given, or else the whole matrix, in the order of `words()`."""
         if words is None:
             return self.embeddings.vectors[:]
@@ -124,7 +120,7 @@ class Model:
             vectors[place] = self.lookup(words[place]).vector
         return vectors
 
-    def text_vector(self, text: str | Iterable[str]) -> TextVector:
+    def text_vector(self, text: str | Iterable[Key]) -> TextVector:
         """The unit vector of a text or token list, with the words that it used and skipped."""
         return self.embeddings.text_vector(text)
 
@@ -169,8 +165,8 @@ class Model:
         *,
         method: Method = "3cosadd",
         exact: bool = False,
-        within: Iterable[str] | None = None,
-        exclude: Iterable[str] = (),
+        within: Iterable[Key] | None = None,
+        exclude: Iterable[Key] = (),
         most_frequent: int | None = None,
         min_score: float | None = None,
     ) -> Neighbors:
@@ -183,7 +179,8 @@ class Model:
             k: How many answers. The query's own words are never among them.
             method: "3cosadd" sums the terms. "3cosmul" multiplies their shifted cosines, and is always exact.
             exact: Scan every word, even if the model has an approximate index.
-            within: Answer only with these vocabulary words.
+            within: Answer only with these vocabulary words. A model of ids lists those that it lacks in the
+                result's `unknown`; for any other model they are an error.
             exclude: Never answer with these words.
             most_frequent: Answer only with so many of the commonest words.
             min_score: Drop answers that score less.
@@ -199,8 +196,8 @@ class Model:
         *,
         method: Method = "3cosadd",
         exact: bool = False,
-        within: Iterable[str] | None = None,
-        exclude: Iterable[str] = (),
+        within: Iterable[Key] | None = None,
+        exclude: Iterable[Key] = (),
         most_frequent: int | None = None,
         min_score: float | None = None,
     ) -> Neighbors:
@@ -216,8 +213,8 @@ class Model:
         *,
         method: Method = "3cosadd",
         exact: bool = False,
-        within: Iterable[str] | None = None,
-        exclude: Iterable[str] = (),
+        within: Iterable[Key] | None = None,
+        exclude: Iterable[Key] = (),
         most_frequent: int | None = None,
         min_score: float | None = None,
     ) -> list[Neighbors]:
@@ -239,8 +236,8 @@ class Model:
         *,
         method: Method = "3cosadd",
         exact: bool = False,
-        within: Iterable[str] | None = None,
-        exclude: Iterable[str] = (),
+        within: Iterable[Key] | None = None,
+        exclude: Iterable[Key] = (),
         most_frequent: int | None = None,
         min_score: float | None = None,
     ) -> Neighbors:
@@ -250,11 +247,11 @@ class Model:
 
     # Vocabulary
 
-    def row(self, word: str) -> int:
+    def row(self, word: Key) -> int:
         """A vocabulary word's place, counted from 0, in `words()`, `vectors()` and `to_torch()`."""
         return self.embeddings.row(word)
 
-    def word_info(self, word: str) -> WordInfo:
+    def word_info(self, word: Key) -> WordInfo:
         """A vocabulary word's rank, count and row."""
         return self._info(self.row(word))
 

@@ -24,4 +24,6 @@ def option(name: str, value: object = None) -> str:
     if _style.get() == "keywords":
         return name if value is None else f"{name}={value!r}"
     flag = "--" + name.replace("_", "-")
+    if value is False:
+        return f"--no-{flag[2:]}"
     return flag if value is None or value is True else f"{flag} {value}"

@@ -24,12 +24,17 @@ def zip_members(path: Path) -> list[str]:
     return sorted(name for name in names if not any(part.startswith((".", "__MACOSX")) for part in name.split("/")))
 
 
+def first_bytes(path: Path, count: int) -> bytes:
+    """How a regular file starts. Anything else, such as a pipe, is left unread."""
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(count)
+
+
 def is_zip(path: Path) -> bool:
     """Whether a regular file starts as a zip does."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+    return first_bytes(path, 4) in (b"PK\x03\x04", b"PK\x05\x06")
 
 
 @contextmanager

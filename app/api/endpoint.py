@@ -18,7 +18,8 @@ Json = dict[str, Any]
 class Request(BaseModel):
     """A query for one model."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+    # A number where a word belongs is an id.
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
     repeatable: ClassVar[tuple[str, ...]] = ()  # the lists, which a query string gives by repeating a name
 
     model: str | None = Field(None, description="The model's name. Optional when one model is served by its own path.")

@@ -16,7 +16,7 @@ endpoints = Endpoints()
 class EmbeddingsRequest(Encoded):
     """OpenAI's embeddings request. Token ids are refused: they belong to OpenAI's tokenizer."""
 
-    model_config = ConfigDict(extra="ignore")
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=False)
 
     input: str | list[str] | list[int] | list[list[int]] = Field(examples=["The state of the union"])
     dimensions: int | None = Field(None, description="If given, it must be the model's own.")

@@ -1,5 +1,6 @@
 """Searches: neighbours, analogies, and sums of weighted terms."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -55,9 +56,18 @@ class Neighbors(Inputs):
     word: str | None = Field(None, description="The query's word, if it has just one.")
     neighbors: list[Neighbor]
     exact: bool = Field(description="Whether every word was considered.")
+    unknown: list[str] | None = Field(None, description="The ids in `within` that the model does not have, if any.")
 
 
 def _found(answers: query.Neighbors) -> Json:
+    return _neighbors(answers) | _unknown(answers.unknown)
+
+
+def _unknown(ids: Sequence[str]) -> Json:
+    return {"unknown": ids} if ids else {}
+
+
+def _neighbors(answers: query.Neighbors) -> Json:
     listed = [{"word": word, "score": score} for word, score in answers]
     first = {"word": answers.inputs[0].word} if len(answers.inputs) == 1 else {}
     return first | {"neighbors": listed, "exact": answers.exact} | inputs_reply(answers.inputs)
@@ -97,7 +107,7 @@ def analogy(model: Model, request: AnalogyRequest) -> PendingSearch:
     return PendingSearch(model.searcher.analogy_query(request.a, request.b, request.c, request.options(model)), _found)
 
 
-class WeightedWord(BaseModel, extra="forbid", allow_inf_nan=False, defer_build=True):
+class WeightedWord(BaseModel, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True):
     """A word that counts `weight` times."""
 
     word: str
@@ -154,15 +164,17 @@ class BatchNeighbors(Reply):
     """One result for each word."""
 
     results: list[Neighbors | Error]
+    unknown: list[str] | None = Field(None, description="As for one search, but once for them all.")
 
 
 @endpoints.add("POST", "/v1/batch-neighbors", BatchNeighborsRequest, BatchNeighbors, Cost.SCAN)
 def batch_neighbors(model: Model, request: BatchNeighborsRequest) -> Json:
     """For each word in order, its neighbours or its own error."""
-    results = model.searcher.try_batch_neighbors(request.words, request.options(model))
-    return {
+    options = request.options(model)
+    results = model.searcher.try_batch_neighbors(request.words, options)
+    return _unknown(options.unknown) | {
         "results": [
-            {"word": word} | missing_reply(result) if isinstance(result, NoVectorError) else _found(result)
+            {"word": word} | missing_reply(result) if isinstance(result, NoVectorError) else _neighbors(result)
             for word, result in zip(request.words, results, strict=True)
         ]
     }

@@ -22,9 +22,9 @@ def train_command(
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the output's checkpoint.")] = False,
     restart: Annotated[bool, typer.Option("--restart", help="Discard the output's checkpoint.")] = False,
     update: Annotated[
-        Path | None, typer.Option(help="Start from this model or fastText .bin, and leave it untouched.")
+        Path | None, typer.Option(help="Start from this model or vector file. It may be the output, with --overwrite.")
     ] = None,
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only errors.")] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only errors and warnings.")] = False,
     **settings: Any,
 ) -> None:
     """An option with no default is chosen for the algorithm and the corpus."""

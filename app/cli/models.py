@@ -88,6 +88,8 @@ def info_command(
     shown = {name: reply[name] for name in ("name", "algorithm", "words", "dim", "precision")}
     shown |= {"size to serve": size(reply["bytes"]), "index": loaded.index.info.summary()}
     shown |= {"final loss": reply["losses"][-1]} if reply["losses"] else {}
+    shown |= {"chosen": reply["choices"]} if reply["choices"] else {}
+    shown |= {"warning": " ".join(reply["warnings"])} if reply["warnings"] else {}
     details = reply["corpus"] | reply["settings"] | reply["source"]
     print_table(
         [

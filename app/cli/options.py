@@ -51,7 +51,7 @@ def _option(name: str, field: FieldInfo) -> inspect.Parameter:
     text = f"{field.description}{default}"
     kind: Any = str
     if kinds[0] is bool:
-        kind, option = bool, typer.Option(f"{flag}/--no-{flag[2:]}" if field.default else flag, help=text)
+        kind, option = bool, typer.Option(f"{flag}/--no-{flag[2:]}" if field.default is not False else flag, help=text)
     elif get_origin(kinds[0]) is list:
         kind, option = list[str], typer.Option(flag, help=f"{text} Repeat for more.")
     else:

@@ -35,6 +35,8 @@ def _ask(
     results = reply.get("results", [reply])
     if json:
         print_json(reply)
+    if "unknown" in reply and not json:
+        say(f"Left out, as the model does not have them: {', '.join(map(cell, reply['unknown']))}.")
     for result in results:
         if "error" in result:
             say(f"Error: {result['error']['message']}")

@@ -28,7 +28,7 @@ def test_any_matrix_becomes_a_stored_model(tmp_path, vectors):
         ("abc", VECTORS, "list of strings in order, not str"),
         (set(WORDS), VECTORS, "in order, not set"),
         ([], [], "words is empty"),
-        (["a", 2, "c"], VECTORS, r"words\[1\] is 2"),
+        (["a", 2.5, "c"], VECTORS, r"words\[1\] is 2.5"),
         (["a", "", "c"], VECTORS, "nonempty"),
         (["a", "\ud800", "c"], VECTORS, "not valid Unicode"),
         (["a", "b", "a"], VECTORS, r"words\[0\] and words\[2\] are both 'a'"),

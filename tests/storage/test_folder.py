@@ -11,7 +11,7 @@ from gensim.test.utils import datapath
 import wordvane
 from tests.helpers import ROOT
 from wordvane import ModelError
-from wordvane.storage.store import open_whole
+from wordvane.store import open_whole
 
 RELEASED = sorted((ROOT / "tests" / "released").glob("*/*/answers.json"))
 

@@ -56,3 +56,10 @@ def test_jamo_are_added_to_syllable_ngrams():
         jamo.ngrams("강아지".encode())
     )
     assert chars.ngrams(b"dog") == jamo.ngrams(b"dog")
+
+
+def test_a_hyphenated_code_stays_whole_in_new_models_only():
+    text = "SKU-00123 covid-19, well-known 1990-2000 A-1-b -5 x--2"
+    whole = ["sku-00123", "covid-19", "well", "known", "1990", "2000", "a-1-b", "5", "x", "2"]
+    assert TextRules.for_new_model("words").scan(text) == whole
+    assert TextRules().scan(text) == [part for token in whole for part in token.split("-")]

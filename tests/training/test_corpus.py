@@ -8,6 +8,7 @@ import unicodedata
 import zipfile
 from collections import Counter
 
+import pandas
 import pytest
 from gensim.models.phrases import Phrases
 from hypothesis import given
@@ -18,14 +19,17 @@ from tests.helpers import TINY, command, write_lines
 from wordvane import InputError, training
 from wordvane.text.rules import TextRules
 from wordvane.training.corpus.encoding import read_corpus
+from wordvane.training.corpus.sources import open_corpus
 
 LINES = ['The cat, "Tom", sat.', "고양이는 서울에 산다", "The dog sat; 3.14 times"]
 TOKENS = [["the", "cat", "tom", "sat"], ["고양이는", "서울에", "산다"], ["the", "dog", "sat", "3.14", "times"]]
+LETTERS = str.maketrans("0123456789", "abcdefghij")  # words with digits would be taken for ids
 TEXT = "\n".join(LINES) + "\n"
 
 
 def tokens(source, folder, **settings):
-    corpus = read_corpus(source, training.Settings(**{"min_count": 1} | settings), folder)
+    chosen = training.Settings(**{"min_count": 1} | settings)
+    corpus = read_corpus(open_corpus(source, chosen), chosen, folder)
     lines = [[]]
     for word in corpus.ids[0 : len(corpus.ids)].tolist():
         lines[-1].append(corpus.words[word].decode()) if word >= 0 else lines.append([])
@@ -55,6 +59,12 @@ def table(delimiter=",", before="", header=("id", "Text")):
         ("a.csv", table(), {"text_field": "text"}),
         ("semicolons.csv", table(";", "\ufeffMy export\r\n\r\n"), {"text_field": "Text"}),
         ("quoted.tsv", table("\t"), {"text_field": "text"}),
+        ("headerless.tsv", "".join(f"{2 - n}\t{line}\t1\n" for n, line in enumerate(LINES)), {"text_field": "2"}),
+        ("headerless.csv", table().partition("\n")[2], {"text_field": "2"}),
+        ("headerless.txt", table(";").partition("\n")[2], {"text_field": "2"}),
+        ("titled.csv", "My export\n\n" + table().partition("\n")[2], {"text_field": "2"}),
+        ("pandas.csv", table(header=("0", "1")), {"text_field": "1"}),
+        ("lists.jsonl", "\n".join(json.dumps({"words": line}) for line in TOKENS), {"text_field": "words"}),
         ("bare.tsv", "id\ttext\n" + "".join(f'1\t"{line}\n' for line in LINES), {"text_field": "text"}),
     ],
 )
@@ -84,21 +94,34 @@ def test_iterables(tmp_path):
     assert tokens([["New York", "서울/NNP", "."]], tmp_path) == [["New York", "서울/NNP", "."]]
 
 
+@pytest.mark.parametrize("column", [LINES, TOKENS], ids=["texts", "lists"])
+def test_pandas_columns_and_parquet(tmp_path, column):
+    frame = pandas.DataFrame({"id": range(5), "text": [None, *column[:2], None, column[2]]})
+    frame.to_parquet(tmp_path / "a.parquet")
+    assert tokens(frame["text"], tmp_path) == TOKENS
+    assert tokens(tmp_path / "a.parquet", tmp_path, text_field="text") == TOKENS
+    assert tokens(pandas.read_parquet(tmp_path / "a.parquet")["text"], tmp_path) == TOKENS
+    with pytest.raises(InputError, match="one column of it"):
+        tokens(frame, tmp_path)
+    with pytest.raises(InputError, match="has the columns id, text"):
+        tokens(tmp_path / "a.parquet", tmp_path)
+
+
 def test_standard_input(tmp_path):
     assert command("train", "-", "-o", tmp_path / "m", "--min-count", 1, "--dim", 12, input=TEXT).returncode == 0
     assert "고양이는" in command("vocabulary", tmp_path / "m").stdout
 
 
-@pytest.mark.parametrize("tokenizer", ["words", "whitespace"])
-@given(text=st.text("aB é\u0301한,.'1\n\t_+\u00a0", max_size=80))
+@pytest.mark.parametrize("tokenizer", ["words", "whitespace", "korean", "icu"])
+@given(text=st.text("aB é\u0301한국을-北京,.'1\n\t_+\u00a0", max_size=80))
 def test_compiled_path_equals_the_python_tokenizer(tmp_path_factory, tokenizer, text):
-    rules, text = TextRules(tokenizer=tokenizer, lowercase=tokenizer == "words"), f"x y\n{text}"
+    rules, text = TextRules.for_new_model(tokenizer), "x y " * 99 + f"\n{text}"
     expected = [found for line in text.split("\n") if (found := rules.scan(line))]
     assert tokens(iter([text]), tmp_path_factory.getbasetemp(), tokenizer=tokenizer) == expected
 
 
 def test_one_long_line_is_kept_whole(tmp_path):
-    words = [f"word{n % 70_000}longer" for n in range(400_000)]
+    words = [f"word{n % 70_000}longer".translate(LETTERS) for n in range(400_000)]
     (tmp_path / "line.txt").write_text(" ".join(words))
     assert tokens(tmp_path / "line.txt", tmp_path) == [words]
 
@@ -112,20 +135,20 @@ def test_rare_words_vanish_before_windows_are_formed(tmp_path):
     [
         ("a.txt", b"", {}, "empty"),
         ("a.txt", b"... !!\n", {}, "empty"),
-        ("a.txt", b"one\ntwo\n", {}, "two vocabulary words"),
-        ("a.txt", b"a b", {"min_count": 5}, "--min-count"),
-        ("a.txt", TEXT.encode("cp949"), {}, r"a\.txt is not utf-8.*--encoding"),
+        ("a.txt", b"one\ntwo\n", {}, "one word a line"),
+        ("a.txt", b"a b", {"min_count": 5}, "min_count"),
+        ("a.txt", TEXT.encode("cp949"), {}, r"a\.txt is not utf-8.*encoding"),
         ("a.txt", b"a b", {"encoding": "klingon"}, "klingon"),
         ("a.txt.gz", b"\x1f\x8b\x08\0cut", {}, r"Cannot read .*a\.txt\.gz"),
-        ("a.txt", b'{"text": "a b"}\n', {}, "--text-field"),
-        ("a.csv", table().encode(), {}, "--text-field"),
+        ("a.txt", b'{"text": "a b"}\n', {}, "text_field"),
+        ("a.csv", table().encode(), {}, "text_field"),
         ("a.csv", table().encode(), {"text_field": "body"}, "no column 'body'"),
         ("a.csv", b"id,text\n1,a, b\n", {"text_field": "text"}, "line 2"),
         ("a.jsonl", b'{"text": "a b"}\n{"text": ', {"text_field": "text"}, "line 2"),
         ("a.xml", b"<page>a b</page>", {}, "XML"),
-        ("a.txt", "我们今天去北京大学参观。他们明天要回上海工作。\n".encode() * 5, {}, "Pre-tokenise"),
-        ("a.txt", "私は毎朝コーヒーを飲みます。今日は天気がいいですね。\n".encode() * 5, {}, "Pre-tokenise"),
-        ("a.txt", "วันนี้อากาศดีมากเราจะไปเที่ยวทะเลกัน พรุ่งนี้ฉันต้องไปทำงานแต่เช้า\n".encode() * 5, {}, "Pre-tokenise"),
+        ("a.txt", "我们今天去北京大学参观。他们明天要回上海工作。\n".encode(), {"tokenizer": "words"}, "icu"),
+        ("a.tsv", b"1\ta b\n2\tc d\n", {"text_field": "3"}, "numbered from 1 to 2"),
+        ("a.parquet", b"PAR1 cut off", {}, r"Cannot read .*a\.parquet"),
     ],
 )
 def test_bad_corpora_are_named(tmp_path, name, content, settings, message):
@@ -149,6 +172,7 @@ def test_phrases_equal_gensims(speeches, tmp_path, memory):
 def test_queries_join_the_same_phrases(tmp_path):
     draw = random.Random(0)
     lines = [f"w{draw.randrange(900)} w{draw.randrange(900)}" + " New York" * (n % 40 == 0) for n in range(3000)]
+    lines = [line.translate(LETTERS) for line in lines]
     model = training.train(
         write_lines(tmp_path / "a.txt", lines), tmp_path / "m", **TINY | {"phrases": True, "phrase_threshold": 30}
     )

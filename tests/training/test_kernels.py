@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections import Counter
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,15 +15,17 @@ from hypothesis import strategies as st
 from tests.helpers import ENVIRONMENT, ROOT
 from tests.training.objectives import glove_gradients, logistic_loss, predictive_step
 from wordvane.arrays import offsets
-from wordvane.training.algorithms.cooccurrence import Tiles
+from wordvane.training.algorithms.cooccurrence import PAIR, Tiles
 from wordvane.training.algorithms.task import keep_probabilities
 from wordvane.training.algorithms.word2vec import alias_table
-from wordvane.training.backends.numba.engines import huffman_paths, window_scratch
+from wordvane.training.backends.numba.huffman import huffman_paths
+from wordvane.training.backends.numba.word2vec import empty_ring
 from wordvane.training.corpus.scratch import Scratch
-from wordvane.training.kernels.glove import BIAS, BIAS_SQUARES, EXTRAS, VECTOR_SQUARES, train_tile
-from wordvane.training.kernels.sampling import POOL, draw_negatives, draw_windows
+from wordvane.training.kernels.glove import BIAS, BIAS_SQUARES, EXTRAS, VECTOR_SQUARES, Optimizer, train_tile
+from wordvane.training.kernels.merge import HotRows, copy_hot_rows, merge_hot_rows
+from wordvane.training.kernels.sampling import POOL, Noise, Targets, Text, draw_negatives, draw_windows
 from wordvane.training.kernels.simd import GROUP, SCORES, aligned_zeros, as_rows, padded_width
-from wordvane.training.kernels.word2vec import train_windows
+from wordvane.training.kernels.word2vec import Inputs, Objective, train_windows
 
 DIMS = [5, 16, 100]
 
@@ -51,12 +54,13 @@ def test_window_step_is_the_gradient(dim, cbow, subwords, negatives, rate, toler
     for place, (row, sign) in enumerate(signed):
         targets[divmod(place, GROUP)], signs[divmod(place, GROUP)] = row, sign
     before = weights.copy()
+    rows = Inputs(offsets(np.array(list(map(len, inputs)))), np.concatenate(inputs, dtype=np.int32))
+    text = Text(words, np.tile(np.array([0, 5], np.int32), (5, 1)), centre, centre + 1, 2)
+    scored = Targets(np.zeros(5, np.int32), np.array([0, groups]), targets - 34, signs)  # as a thread's own rows
+    halves = as_rows(weights[:20]), as_rows(weights[20:])
     loss, count = train_windows(
-        as_rows(weights), offsets(np.array(list(map(len, inputs)))), np.concatenate(inputs, dtype=np.int32),
-        words, np.tile(np.array([0, 5], np.int32), (5, 1)), centre, centre + 1,
-        np.zeros(5, np.int32), np.array([0, groups]), targets, signs,
-        cbow, rate, 2, *window_scratch(2, weights.shape[1]),
-    )  # fmt: skip
+        halves, rows, text, scored, Objective(cbow, np.zeros(5, np.float32)), rate, empty_ring(2, weights.shape[1])
+    )
     assert np.abs(expected - before).max() > 10 * tolerance
     np.testing.assert_allclose(weights, expected, atol=tolerance)
     assert (loss, count) == (pytest.approx(expected_loss, rel=5e-3), len(examples))
@@ -64,13 +68,14 @@ def test_window_step_is_the_gradient(dim, cbow, subwords, negatives, rate, toler
 
 
 @pytest.mark.parametrize("dim", DIMS)
-def test_glove_step_is_stanfords_adagrad_on_the_gradient(dim):
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_glove_step_is_stanfords_adagrad_on_the_gradient(dim, mirrored):
     weights, rate, log_count, importance = random_weights(4, dim, EXTRAS), 0.05, 1.7, 0.6
     weights[:, BIAS:] = np.random.default_rng(1).uniform(1, 2, (4, EXTRAS))
     before, mask = weights.copy(), aligned_zeros(1, weights.shape[1])
     mask[:, :dim] = 1
-    record = (np.array([1], np.int32), np.array([0], np.int32), np.float32([log_count]), np.float32([importance]))
-    cost = train_tile(as_rows(weights), *record, as_rows(mask), dim, rate, 0.3)
+    pairs = np.array([(0, 1, log_count, importance) if mirrored else (1, 0, log_count, importance)], PAIR)
+    cost = train_tile(as_rows(weights), pairs, mirrored, Optimizer(as_rows(mask), dim, rate, 0.3))
 
     expected_cost, *gradients, bias_gradients = glove_gradients(
         before[1, :dim], before[2, :dim], before[1:3, BIAS], log_count, importance, 0.3
@@ -83,6 +88,35 @@ def test_glove_step_is_stanfords_adagrad_on_the_gradient(dim):
         row[BIAS_SQUARES] += bias_gradient**2
     np.testing.assert_allclose(weights, expected, atol=1e-5)
     assert cost == pytest.approx(expected_cost, rel=1e-4)
+
+
+@pytest.mark.parametrize("cbow", [False, True])
+def test_weight_decay_shrinks_the_centres_rows_and_no_others(cbow):
+    weights, signs = random_weights(6, 16), np.zeros((1, SCORES), np.float32)
+    expected = weights * np.float32([1, 0.9, 1, 1, 0.9, 1])[:, None]
+    inputs = Inputs(np.arange(4), np.arange(3, dtype=np.int32))
+    text = Text(np.arange(3, dtype=np.int32), np.tile(np.int32([0, 3]), (3, 1)), 1, 2, 1)
+    targets = Targets(np.zeros(3, np.int32), np.array([0, 1]), np.full((1, GROUP), 4, np.int32), signs)
+    objective, halves = Objective(cbow, np.float32([3, 2, 3])), (as_rows(weights), as_rows(weights[:0]))
+    train_windows(halves, inputs, text, targets, objective, 0.05, empty_ring(1, weights.shape[1]))
+    np.testing.assert_allclose(weights, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "merged"),
+    [([1, 0], [0, 2], [1, 2]), ([1, 1], [2, 0], [2, 1]), ([3, 0], [2, 0], [3, 0]), ([-1, 0], [2, 0], [1, 0])],
+    ids=["unrelated", "partly made already", "further", "opposed"],
+)
+def test_a_hot_row_gains_what_other_threads_have_not_done(ours, theirs, merged):
+    weights = aligned_zeros(3, 16)
+    weights[:] = 5
+    hot = HotRows.of(np.array([2, 1]), 16)
+    copy_hot_rows(as_rows(weights), hot)
+    hot.copies["values"][:, :2] += ours
+    weights[1, :2] += theirs
+    merge_hot_rows(as_rows(weights), hot)
+    assert (weights[:, :2] - 5).tolist() == [[0, 0], merged, ours]
+    assert (hot.copies["values"][1] == weights[1]).all()
 
 
 def test_kernels_are_right_on_a_narrower_target(tmp_path):
@@ -133,7 +167,10 @@ def test_negatives_follow_the_table_and_never_oppose_the_word(negative, reuse):
         np.zeros((len(words) * groups, GROUP), np.int32),
         np.zeros((len(words) * groups, SCORES), np.float32),
     )
-    draw_negatives(words, alias_table(weights), 100, 3, reuse, np.empty((negative, POOL), np.int32), targets, signs)
+    noise = Noise(
+        alias_table(weights), np.arange(100, 105, dtype=np.int32), np.empty((negative, POOL), np.int32), reuse
+    )
+    draw_negatives(words, noise, 3, Targets(words, np.arange(1), targets, signs))
     targets, signs = targets.reshape(len(words), -1) - 100, signs[:, :GROUP].reshape(len(words), -1)
     assert (targets[:, 0] == 0).all() and (signs[:, 0] == 1).all() and not signs[:, negative + 1 :].any()
     drawn = targets[:, 1 : negative + 1]
@@ -170,7 +207,10 @@ def test_cooccurrence_counts_equal_a_plain_loop(tmp_path, memory, classes):
             expected[context, word] += 1 / distance
     stored = Scratch(tmp_path, np.int32)
     stored.append(ids)
-    tiles = Tiles(stored, 30, 4, classes, memory, 2, 0)
-    records = [r for a in range(classes) for b in range(classes) for r in zip(*tiles.read(a, b), strict=True)]
-    assert len(records) == len(expected)
-    assert {(word, context): count for word, context, count in records} == pytest.approx(dict(expected), rel=1e-5)
+    settings = SimpleNamespace(window=4, x_max=2, alpha=0.75, memory=memory, seed=0)
+    tiles = Tiles(stored, 30, classes, 2, settings)
+    pairs = np.concatenate([tiles.diagonal(shift) for shift in range(classes)])
+    counts = np.array([expected[pair] for pair in pairs[["word", "context"]].tolist()])
+    assert sorted(pairs[["word", "context"]].tolist()) == sorted(expected)
+    np.testing.assert_allclose(pairs["log_count"], np.log(counts), atol=1e-5)
+    np.testing.assert_allclose(pairs["importance"], np.minimum(1, counts / 2) ** 0.75, rtol=1e-5)

@@ -1,6 +1,7 @@
 """Whole training runs: what they learn, what they refuse, and how they stop and go on."""
 
 import errno
+import inspect
 import random
 import re
 import signal
@@ -10,11 +11,12 @@ import pytest
 from gensim.models import Word2Vec
 
 import wordvane
-from tests.helpers import TINY, command, running, topic_lines, topic_purity, topic_words, wait_for, write_lines
+from tests.helpers import TINY, command, running, topic_lines, topic_purity, wait_for, write_lines
 from wordvane import InputError, ModelError, WordvaneError, training
 from wordvane.arrays import unit
+from wordvane.store import open_whole
 from wordvane.text.rules import TextRules
-from wordvane.training import checkpoint
+from wordvane.training import checkpoint, defaults
 
 ALGORITHMS = ["word2vec", "fasttext", "glove"]
 
@@ -37,6 +39,8 @@ def test_predictive_models_learn_topics(topics, tmp_path, algorithm, architectur
         {"window": 40, "negative": 20},
         {"threads": 1},
         {"threads": 7},
+        {"threads": 64},
+        {"threads": 7, "loss": "hierarchical"},
     ],
     ids=str,
 )
@@ -44,16 +48,59 @@ def test_other_settings_learn_topics(topics, tmp_path, settings):
     assert topic_purity(training.train(topics, tmp_path / "m", **TINY | settings)) > 0.95
 
 
-def test_reported_loss_is_the_true_mean(topics, tmp_path):
-    model = training.train(topics, tmp_path / "m", **TINY | {"learning_rate": 1e-9, "negative": 5, "epochs": 1})
-    chance_of_a_clash = 1 / len(model)
-    assert model.manifest.description.losses == [pytest.approx((6 - 5 * chance_of_a_clash) * np.log(2), rel=0.01)]
+@pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
+def test_reported_loss_is_the_objective_at_the_weights(topics, tmp_path, architecture):
+    """A run that starts from trained weights and hardly moves them must report their expected loss."""
+    settings = TINY | {"algorithm": "word2vec", "architecture": architecture, "window": 1, "negative_power": 0.5}
+    base = training.train(topics, tmp_path / "base", negative=3, **settings)
+    still = training.train(topics, tmp_path / "still", update=base.path, learning_rate=1e-9, **settings)
+
+    weights = open_whole(base.path)[1]
+    hidden, targets = [], []
+    for line in topics.read_text().splitlines():
+        rows = [base.row(word) for word in line.split()]
+        for at, target in enumerate(rows):
+            context = weights["inputs"][rows[max(0, at - 1) : at] + rows[at + 1 : at + 2]]
+            context = [context.mean(axis=0)] if architecture == "cbow" else list(context)
+            hidden += context
+            targets += [target] * len(context)
+    scores, own = np.array(hidden) @ weights["outputs"].T, (np.arange(len(targets)), targets)
+    noise = np.sqrt(base.embeddings.counts)
+    losses = 3 * noise / noise.sum() * np.logaddexp(0, scores)
+    losses[own] = np.logaddexp(0, -scores[own])
+    expected = losses.sum(axis=1).mean()
+    assert expected < 0.7 * 4 * np.log(2)  # far from an untrained model's
+    assert np.mean(still.manifest.description.losses) == pytest.approx(expected, rel=0.01)
+
+
+def test_every_setting_is_a_typed_keyword():
+    parameters = inspect.signature(wordvane.train).parameters
+    own = {"corpus", "output", "overwrite", "resume", "restart", "update", "quiet"}
+    assert set(parameters) - own == set(wordvane.Settings.model_fields)
+    for name, field in wordvane.Settings.model_fields.items():
+        assert parameters[name].annotation == (int | str if name == "memory" else field.annotation) | None
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"vector_size": 50}, "Use dim"),
+        ({"workers": 2}, "Use threads"),
+        ({"alpha": 0.025}, "use learning_rate"),
+        ({"min_count": 10**6}, "so min_count leaves"),
+        ({"min_n": 5, "max_n": 3}, "min_n=5 cannot be above max_n=3"),
+    ],
+)
+def test_python_errors_name_our_keywords(topics, tmp_path, keywords, message):
+    with pytest.raises(InputError, match=message):
+        wordvane.train(topics, tmp_path / "m", **keywords)
 
 
 def test_agrees_with_gensim_on_real_text(speeches, tmp_path):
     lines = [TextRules().scan(line) for line in speeches.read_text(encoding="utf-8").splitlines()[:9000]]
     theirs = Word2Vec(lines, vector_size=12, sg=1, workers=2, epochs=3).wv
     settings = {"sample": 1e-3, "learning_rate": 0.025, "negative_power": 0.75, "context_weight": 0, "negative": 5}
+    settings["weight_decay"] = 0
     ours = training.train(
         lines, tmp_path / "m", algorithm="word2vec", dim=12, epochs=3, window=5, quiet=True, **settings
     )
@@ -72,14 +119,14 @@ def test_hangul_gets_jamo_and_says_so(tmp_path, korean, capsys):
     assert korean.manifest.description.subwords.kind == korean.manifest.description.settings["subwords"] == "jamo"
     assert korean.neighbors("강아쥐")[0].word.startswith(("강아지", "고양이", "토끼", "호랑이"))
     training.train(["고양이 강아지"], tmp_path / "m", min_count=1, dim=12)
-    assert re.search("--subwords jamo.*\nTraining", capsys.readouterr().err)
+    assert re.search("subwords='jamo'.*\nTraining", capsys.readouterr().err)
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["--dim", 0], "dim"),
-        (["--min-n", 5, "--max-n", 3], "min_n"),
+        (["--min-n", 5, "--max-n", 3], "--min-n 5"),
         (["--algorithm", "bert"], "fasttext"),
         (["--min-count", 10**6], "--min-count"),
         (["--learning-rate", 500, "--dim", 12, "--sample", 0], "diverged"),
@@ -95,7 +142,7 @@ def test_failures_are_one_line_and_leave_nothing(topics, tmp_path, arguments, me
 
 def test_output_is_checked_before_the_corpus_is_read(english, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    for path, overwrite, message in ((english.path, False, "--overwrite"), (tmp_path, True, "not a model folder")):
+    for path, overwrite, message in ((english.path, False, "overwrite=True"), (tmp_path, True, "not a model folder")):
         with pytest.raises(ModelError, match=message):
             training.train("missing.txt", path, overwrite=overwrite)
     assert (tmp_path / "notes.txt").read_text() == "mine"
@@ -137,6 +184,24 @@ def test_deterministic_runs_are_identical_resumed_or_not(topics, tmp_path, monke
     )
 
 
+def test_a_resumed_run_keeps_the_defaults_and_rules_that_it_began_with(topics, tmp_path, monkeypatch):
+    settings = {"dim": 12, "deterministic": True, "threads": 1, "quiet": True}
+    whole = training.train(topics, tmp_path / "whole", epochs=4, **settings)
+    interrupt_after(monkeypatch, 2, lambda: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(training.Interrupted):
+        training.train(topics, tmp_path / "cut", checkpoint_every=0, epochs=4, **settings)
+    monkeypatch.setitem(defaults._COMMON, "window", 2)
+    monkeypatch.setattr(TextRules, "for_new_model", lambda *_: TextRules(tokenizer="whitespace"))
+    resumed = training.train(topics, tmp_path / "cut", resume=True, **settings)
+    assert resumed.vectors().tobytes() == whole.vectors().tobytes()
+    assert resumed.manifest.description.text == whole.manifest.description.text
+
+
+def test_glove_gives_the_same_bits_on_any_number_of_threads(topics, tmp_path):
+    one, many = (training.train(topics, tmp_path / str(n), algorithm="glove", threads=n, **TINY) for n in (1, 9))
+    assert one.vectors().tobytes() == many.vectors().tobytes()
+
+
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_process_resumes_and_refuses_changes(topics, tmp_path, how):
     output, settings = tmp_path / "m", TINY | {"epochs": 150}
@@ -148,8 +213,8 @@ def test_a_stopped_process_resumes_and_refuses_changes(topics, tmp_path, how):
     assert ("--resume" in (tmp_path / "log").read_text()) == (how == signal.SIGTERM)
     other = write_lines(tmp_path / "other.txt", topic_lines(random.Random(1)))
     for corpus, changes, message in [
-        (topics, {}, "--resume to go on"),
-        (topics, {"resume": True, "window": 2}, r"--window was \d+, and is now 2"),
+        (topics, {}, "resume=True to go on"),
+        (topics, {"resume": True, "window": 2}, r": window was \d+, and is now 2"),
         (other, {"resume": True}, "corpus has changed"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -170,24 +235,3 @@ def test_a_full_disk_leaves_the_last_good_state(topics, tmp_path, monkeypatch):
     monkeypatch.undo()
     np.testing.assert_array_equal(wordvane.load(tmp_path / "m", verify=True).vectors(), before)
     assert topic_purity(training.train(topics, tmp_path / "m", overwrite=True, resume=True, **TINY)) > 0.95
-
-
-@pytest.mark.parametrize("algorithm", [*ALGORITHMS, "bin"])
-def test_update_learns_new_words_and_keeps_the_old(topics, tmp_path, algorithm):
-    settings = TINY | {"algorithm": algorithm.replace("bin", "fasttext"), "epochs": 15, "buckets": 50_000}
-    old = training.train(topics, tmp_path / "old", **settings)
-    start = old.path
-    if algorithm == "bin":
-        wordvane.export_vectors(old, start := tmp_path / "old.bin", "fasttext")
-    first, newcomers = topic_words()[0], topic_words(1, seed=9)[0]
-    lines = topic_lines(random.Random(2), 300, [[*first, "freshword"], newcomers])
-    new = training.train(lines, tmp_path / "new", update=start, epochs=15, sample=0, quiet=True)
-
-    assert set(new.words()) == {*old.words(), *newcomers, "freshword"}
-    assert new.neighbors("freshword")[0].word in first
-    assert topic_purity(new, [newcomers]) > 0.9
-    assert topic_purity(new, [[*first, "freshword"], *topic_words()[1:]]) > 0.95
-    assert (unit(new.vectors(old.words())) * unit(old.vectors())).sum(axis=1).min() > 0.9
-    assert wordvane.load(old.path, verify=True).manifest == old.manifest
-    with pytest.raises(InputError, match="cannot change dim"):
-        training.train(lines, tmp_path / "other", update=start, dim=5)

@@ -9,9 +9,10 @@ from tests.training.objectives import glove_gradients, logistic_loss, predictive
 from wordvane import InputError, WordvaneError, training
 from wordvane.arrays import unit
 from wordvane.training.algorithms.glove import GloveTask
-from wordvane.training.algorithms.word2vec import PredictiveTask
-from wordvane.training.backends.torch import torch_engine
+from wordvane.training.algorithms.word2vec import Word2VecTask
+from wordvane.training.backends.torch import batched_engine
 from wordvane.training.corpus.encoding import read_corpus
+from wordvane.training.corpus.sources import open_corpus
 from wordvane.training.kernels.glove import BIAS
 
 LINES = ["red fox ran far", "one", "red hen ran to the fox den"]
@@ -19,18 +20,20 @@ LINES = ["red fox ran far", "one", "red hen ran to the fox den"]
 
 def make(kind, folder, **settings):
     chosen = training.Settings(dim=7, min_count=1, sample=0, window=3, backend="torch", **settings)
-    corpus = read_corpus(LINES, chosen, folder)
-    task = kind(corpus, chosen.resolve(corpus.tokens, False))
+    corpus = read_corpus(open_corpus(LINES, chosen), chosen, folder)
+    task = kind(corpus, chosen.resolve(corpus.profile))
     task.weights[:, :7] = np.random.default_rng(0).normal(0, 0.5, (len(task.weights), 7))
-    return task, torch_engine(task)
+    return task, batched_engine(task)
 
 
 @pytest.mark.parametrize("algorithm", ["word2vec", "fasttext"])
 @pytest.mark.parametrize("architecture", ["skipgram", "cbow"])
 @pytest.mark.parametrize("loss", ["negative", "softmax"])
 def test_batch_step_is_the_gradient(tmp_path, algorithm, architecture, loss):
-    task, engine = make(PredictiveTask, tmp_path, algorithm=algorithm, architecture=architecture, loss=loss, negative=2)
-    blocks, negatives, rate, first = engine.blocks(task.chunk(0, 0)), [0, 3, 3, 5], 1e-3, task.first_output
+    task, engine = make(
+        Word2VecTask, tmp_path, algorithm=algorithm, architecture=architecture, loss=loss, negative=2, weight_decay=0.7
+    )
+    blocks, negatives, rate, first = engine.blocks(task.chunks(0, range(1))[0]), [0, 3, 3, 5], 3e-4, task.first_output
     (centres,), (around,), (band,) = (part.tolist() for part in blocks)
     windows = [[word for word, inside in zip(around, row, strict=True) if inside] for row in band]
     assert [bool(window) for window in windows] == [True] * 4 + [False] + [True] * 7 + [False] * 4
@@ -48,9 +51,13 @@ def test_batch_step_is_the_gradient(tmp_path, algorithm, architecture, loss):
     inputs = [part.tolist() for part in np.split(task.input_rows, task.input_starts[1:-1])]
     before = task.weights.copy()
     expected, expected_loss = predictive_step(before, inputs, examples, rate)
-    tally = engine.update(blocks, None if loss == "softmax" else torch.tensor([negatives]), rate)
+    for centre, _ in pairs:
+        decay = rate * 0.7 / task.corpus.counts[centre] ** 0.5
+        expected[inputs[centre]] -= decay * before[inputs[centre]].mean(axis=0)
+        expected[first + centre] -= decay * before[first + centre]
+    totals = engine.update(blocks, None if loss == "softmax" else torch.tensor([negatives]), rate)
     np.testing.assert_allclose(task.weights - before, expected - before, rtol=0.01, atol=1e-6)
-    assert tally.tolist() == pytest.approx([expected_loss, len(examples)], rel=1e-4)
+    assert totals.tolist() == pytest.approx([expected_loss, len(examples)], rel=1e-4)
 
 
 def test_glove_batch_step_is_the_gradient(tmp_path):
@@ -105,7 +112,7 @@ def test_is_reproducible(topics, tmp_path):
 
 
 def test_missing_device_is_named(topics, tmp_path):
-    with pytest.raises(InputError, match="no device cuda:99"):
+    with pytest.raises(InputError, match=r"Cannot train on cuda:99: .*(without CUDA|last device|driver|No CUDA)"):
         training.train(topics, tmp_path / "m", device="cuda:99")
 
 

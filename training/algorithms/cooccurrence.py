@@ -13,7 +13,9 @@ from wordvane.arrays import Array, Ints, offsets, spans
 from wordvane.training.corpus.scratch import Scratch
 from wordvane.training.kernels.cooccurrence import RECORD, add_up, count_rows, deal_tiles, index_positions
 from wordvane.training.kernels.interning import LINE_END
+from wordvane.training.settings import Resolved
 
+PAIR = np.dtype([("word", np.int32), ("context", np.int32), ("log_count", np.float32), ("importance", np.float32)])
 BYTES_PER_TOKEN = 16  # a segment's ids and positions, in half of the memory budget
 
 
@@ -53,11 +55,10 @@ def segment_spans(ids: Scratch, memory: int) -> Iterator[slice]:
 class Tiles:
     """The counts of a corpus. Counting is linear in its size, and uses two scratch files however large it is."""
 
-    def __init__(
-        self, ids: Scratch, words: int, window: int, classes: int, memory: int, threads: int, seed: int
-    ) -> None:
+    def __init__(self, ids: Scratch, words: int, classes: int, threads: int, settings: Resolved) -> None:
+        window, memory, seed = settings.window, settings.memory, settings.seed
         self.classes = classes
-        self._records = Scratch(ids.folder, RECORD)
+        self.pairs = Scratch(ids.folder, PAIR)
         self._starts = np.empty((classes, classes + 1), np.int64)
         spill = Scratch(ids.folder, RECORD)
         spilled: list[list[slice]] = [[] for _ in range(classes)]
@@ -73,7 +74,9 @@ class Tiles:
             starts = offsets(np.bincount(records["context"] % classes, minlength=classes))
             tiles = np.empty_like(records)
             deal_tiles(records, starts, np.zeros(classes, np.int64), seed ^ word_class, tiles)
-            self._starts[word_class] = self._records.append(tiles).start + starts
+            self._starts[word_class] = (
+                self.pairs.append(_weighted(tiles, settings.x_max, settings.alpha)).start + starts
+            )
 
         with ThreadPoolExecutor(threads) as pool:
             for span in earlier:
@@ -87,12 +90,29 @@ class Tiles:
             segment = Segment(ids, last, words, window)
             list(pool.map(finish, range(classes)))
 
-    def read(self, word_class: int, context_class: int) -> tuple[Ints, Ints, Array]:
-        """A tile's words, contexts and counts."""
-        low, high = sorted((word_class, context_class))
-        records = self._records[self._starts[low, high] : self._starts[low, high + 1]]
-        words, contexts = ("word", "context") if word_class <= context_class else ("context", "word")
-        return records[words].copy(), records[contexts].copy(), records["amount"].copy()
+    def locate(self, word_classes: Ints, context_classes: Ints) -> tuple[Ints, Ints]:
+        """Where these tiles, or their mirror images, start and stop in `pairs`."""
+        low, high = np.minimum(word_classes, context_classes), np.maximum(word_classes, context_classes)
+        return self._starts[low, high], self._starts[low, high + 1]
+
+    def diagonal(self, shift: int) -> Array:
+        """The pairs of the tiles (a, a + shift), one tile after another."""
+        word_classes = np.arange(self.classes)
+        starts, stops = self.locate(word_classes, (word_classes + shift) % self.classes)
+        tiles = [self.pairs[start:stop].view(np.int32) for start, stop in zip(starts, stops, strict=True)]
+        pairs = np.concatenate(tiles).view(PAIR)
+        mirrored = pairs[offsets(stops - starts)[self.classes - shift] :]
+        mirrored["word"], mirrored["context"] = mirrored["context"].copy(), mirrored["word"].copy()
+        return pairs
+
+
+def _weighted(records: Array, x_max: float, alpha: float) -> Array:
+    """Each count X as log X and f(X) = min(1, (X / x_max)^alpha)."""
+    pairs = np.empty(len(records), PAIR)
+    pairs["word"], pairs["context"] = records["word"], records["context"]
+    pairs["log_count"] = logs = np.log(records["amount"])
+    pairs["importance"] = np.exp(np.minimum(logs - np.float32(np.log(x_max)), 0) * np.float32(alpha))
+    return pairs
 
 
 def _add_up(runs: list[Array], words: int) -> Array:

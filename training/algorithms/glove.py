@@ -23,6 +23,7 @@ class GloveTask(Task):
     The tiles of a diagonal share no row, so threads never collide and the result is reproducible.
     """
 
+    untrained_loss = 0.0
     loss_ceiling = 100.0
 
     def __init__(self, corpus: Corpus, settings: Resolved, ranks: int = 1) -> None:
@@ -38,15 +39,13 @@ class GloveTask(Task):
         self.ranks = ranks
         self.steps = ranks * (classes // ranks | 1)  # odd, so that a class's rows spread over the cache's sets
         threads = min(settings.threads, max(1, settings.memory * self.steps // (2 * class_bytes)))
-        self.tiles = Tiles(
-            self._subsampled(), words, settings.window, self.steps, settings.memory, threads, settings.seed
-        )
+        self.tiles = Tiles(self._subsampled(), words, self.steps, threads, settings)
 
     def _subsampled(self) -> Scratch:
         """The corpus less a share of its frequent words, which lets windows reach the words that tell more."""
         if not self.settings.sample:
             return self.corpus.ids
-        keep = np.append(keep_probabilities(self.corpus.counts, self.settings.sample), np.float32(1))  # line ends
+        keep = np.append(keep_probabilities(self.corpus.own_counts, self.settings.sample), np.float32(1))  # line ends
         ids, generator = Scratch(self.corpus.ids.folder, np.int32), self.random(2)
         for block in self.corpus.ids.blocks():
             ids.append(block[generator.random(len(block), np.float32) < keep[block]])
@@ -61,14 +60,6 @@ class GloveTask(Task):
         order = self.random(1, epoch).permutation(self.steps)
         return order[np.argsort((order + epoch) % self.ranks, kind="stable")]
 
-    def records(self, word_class: int, diagonal: int) -> tuple[Ints, Ints, Floats, Floats]:
-        """A tile's words, contexts, log X and f(X)."""
-        words, contexts, counts = self.tiles.read(word_class, (word_class + diagonal) % self.steps)
-        logs = np.log(counts)
-        importance = np.minimum(logs - np.float32(np.log(self.settings.x_max)), 0)
-        importance *= self.settings.alpha
-        return words, contexts, logs, np.exp(importance, out=importance)
-
     def learned(self) -> Learned:
         inputs, outputs = np.split(self.weights[:, : self.settings.dim], 2)
         vectors = outputs * np.float32(self.settings.context_weight)
@@ -76,12 +67,15 @@ class GloveTask(Task):
         extras = self.weights[:, BIAS:].reshape(2, -1, EXTRAS)
         return Learned(vectors, None, {"inputs": inputs, "outputs": outputs, "extras": extras})
 
+    def centre_vectors(self, words: Ints) -> Floats:
+        return self.weights[words, : self.settings.dim]
+
     def inherit(self, rows: Ints, training: dict[str, Array], ngrams: NgramTable | None) -> None:
         for half, name, extras in zip(
             np.split(self.weights, 2), ("inputs", "outputs"), training["extras"], strict=True
         ):
             half[rows, : self.settings.dim] = training[name]
-            half[rows, BIAS:] = extras
+            half[rows, BIAS] = extras[:, 0]  # AdaGrad's sums start again, or the rows could hardly move
 
     def per_row(self, word_values: Array) -> Array:
         return np.tile(word_values, 2)

@@ -3,15 +3,16 @@
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from wordvane.errors import InputError
+from wordvane.options import option
 from wordvane.training.algorithms.cooccurrence import Segment, segment_spans
 from wordvane.training.corpus.encoding import read_corpus
-from wordvane.training.corpus.sources import CorpusSource
-from wordvane.training.settings import Settings
+from wordvane.training.corpus.sources import CorpusSource, open_corpus
+from wordvane.training.settings import Settings, TokenizerName
 
 
 class Ratio(NamedTuple):
@@ -24,18 +25,33 @@ class Ratio(NamedTuple):
 
 
 def cooccurrence_ratios(
-    corpus: CorpusSource, first: str, second: str, probes: Sequence[str], **settings: Any
+    corpus: CorpusSource,
+    first: str,
+    second: str,
+    probes: Sequence[str],
+    *,
+    window: int | None = None,
+    min_count: int | None = None,
+    tokenizer: TokenizerName | None = None,
+    phrases: bool | None = None,
+    phrase_threshold: float | None = None,
+    encoding: str | None = None,
+    text_field: str | None = None,
+    plain_text: bool | None = None,
+    memory: int | str | None = None,
 ) -> list[Ratio]:
     """Count as GloVe does, but without subsampling, and compare two words' contexts at each probe word."""
-    chosen = Settings.parse(**settings | {"algorithm": "glove"})
-    text = read_corpus(corpus, chosen, Path(tempfile.gettempdir()))
-    window = chosen.resolve(text.tokens, text.mostly_hangul).window
+    chosen = Settings.parse(**Settings.among(locals()), algorithm="glove")
+    text = read_corpus(open_corpus(corpus, chosen), chosen, Path(tempfile.gettempdir()))
+    window = chosen.resolve(text.profile).window
     ids = {word.decode(): row for row, word in enumerate(text.words)}
 
     def find(word: str) -> int:
-        if (row := ids.get(word, ids.get(text.rules.normalize(word)))) is None:
-            raise InputError(f"'{word}' occurs fewer than {chosen.min_count} times in the corpus (see --min-count).")
-        return row
+        normal = text.rules.normalize(word)
+        for form in word, normal, text.rules.stem(normal):
+            if form in ids:
+                return ids[form]
+        raise InputError(f"'{word}' occurs fewer than {text.min_count} times (see {option('min_count')}).")
 
     pair, columns = [find(first), find(second)], [find(probe) for probe in probes]
     counts = np.zeros((2, len(ids)))

@@ -1,7 +1,6 @@
 """What the training loop needs from an algorithm (a task) and from the code that runs it (an engine)."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -12,21 +11,16 @@ from wordvane.training.settings import Resolved
 from wordvane.vectors.ngrams import NgramTable
 
 
-class Tally(NamedTuple):
+class Loss(NamedTuple):
     """A loss summed over so many examples."""
 
-    loss: float = 0.0
+    total: float = 0.0
     examples: float = 0
-
-    @classmethod
-    def total(cls, tallies: Iterable[tuple[float, float]]) -> "Tally":
-        """Add tallies up."""
-        return cls(*map(sum, zip(cls(), *tallies, strict=True)))
 
     @property
     def mean(self) -> float:
         """The loss of an average example."""
-        return self.loss / max(1, self.examples)
+        return self.total / max(1, self.examples)
 
 
 class Learned(NamedTuple):
@@ -42,6 +36,7 @@ class Task(ABC):
 
     weights: Floats
     steps: int  # in an epoch
+    untrained_loss: float  # about; 0 if it depends on the corpus
     loss_ceiling: float  # a mean loss above this is far worse than an untrained model's
 
     def __init__(self, corpus: Corpus, settings: Resolved) -> None:
@@ -63,8 +58,12 @@ class Task(ABC):
         """The finished vectors."""
 
     @abstractmethod
+    def centre_vectors(self, words: Ints) -> Floats:
+        """These words' vectors, before their context vectors are added."""
+
+    @abstractmethod
     def inherit(self, rows: Ints, training: dict[str, Array], ngrams: NgramTable | None) -> None:
-        """Start from an earlier model, whose words are now at these rows."""
+        """Start from a base model, whose words are now at these rows."""
 
     @abstractmethod
     def per_row(self, word_values: Array) -> Array:
@@ -76,17 +75,14 @@ class Engine(Protocol):
 
     round_steps: int
 
-    def train(self, epoch: int, steps: range) -> Tally:
+    def train(self, epoch: int, steps: range) -> Loss:
         """Run these steps of an epoch."""
 
     def pull(self) -> None:
         """Bring the task's weights up to date."""
 
-    def push(self) -> None:
-        """Take up changes that were made to the task's weights."""
-
 
 def keep_probabilities(counts: Ints, sample: float) -> Floats:
     """The reference tools' subsampling rule: √(t/f) + t/f, for a word of frequency f."""
-    ratio = sample * counts.sum() / counts if sample else np.ones(len(counts))
+    ratio = sample * counts.sum() / np.maximum(counts, 1) if sample else np.ones(len(counts))
     return np.minimum(1, np.sqrt(ratio) + ratio).astype(np.float32)

@@ -8,6 +8,7 @@ from typing import Any
 from wordvane.arrays import Array
 from wordvane.errors import WordvaneError
 from wordvane.extras import require
+from wordvane.options import option
 
 
 class Cluster:
@@ -15,6 +16,15 @@ class Cluster:
 
     rank = 0
     size = 1
+
+    @property
+    def leads(self) -> bool:
+        """Whether this is the rank that reports and writes."""
+        return self.rank == 0
+
+    def barrier(self) -> None:
+        """Wait until every rank is here."""
+        self.gather(None)
 
     def sum(self, values: Array) -> None:
         """Replace the values by their sum over the ranks."""
@@ -43,7 +53,7 @@ class TorchCluster(Cluster):
         except RuntimeError as error:
             raise WordvaneError(
                 f"Rank {self.rank} lost contact with another rank, so training has stopped. "
-                "Run the same command with --resume to go on from the last checkpoint."
+                f"Run it again with {option('resume', True)} to go on from the last checkpoint."
             ) from error
 
     def sum(self, values: Array) -> None:

@@ -8,14 +8,21 @@ from xxhash import xxh3_64
 
 from wordvane.arrays import Ints
 from wordvane.errors import InputError
-from wordvane.text.rules import TextRules
-from wordvane.training.corpus.languages import is_mostly_hangul, refuse_unspaced, sample_tokens
+from wordvane.extras import require
+from wordvane.options import option
+from wordvane.text.rules import TextRules, Tokenizer
+from wordvane.training.corpus.languages import Kind, recognize
 from wordvane.training.corpus.phrases import find_phrases, join_phrases
 from wordvane.training.corpus.scratch import Scratch
-from wordvane.training.corpus.sources import CorpusSource, open_corpus
-from wordvane.training.corpus.tokens import Tokens, tokenize
+from wordvane.training.corpus.sources import Source
+from wordvane.training.corpus.tokens import BETWEEN_TOKENS, WHITESPACE, Tokens, apply_rules, read_pieces
+from wordvane.training.defaults import Profile, choose_min_count
 from wordvane.training.settings import Settings
 from wordvane.vectors.embeddings import Embeddings
+
+MIN_NEIGHBOURED = 0.1  # the share of tokens that must be followed by another on their line
+ENOUGH_NEIGHBOURS = 100_000  # unless there are this many of them
+_TOKENIZERS: dict[Kind, Tokenizer] = {"text": "words", "hangul": "korean", "unspaced": "icu", "ids": "words"}
 
 
 @dataclass(frozen=True)
@@ -24,12 +31,13 @@ class Corpus:
 
     rules: TextRules
     words: list[bytes]
-    counts: Ints  # when updating, these include the earlier model's
+    counts: Ints  # when updating, these include the base model's
     own_counts: Ints  # in this text alone
     phrases: list[bytes] | None
     ids: Scratch
     tokens_read: int
-    mostly_hangul: bool
+    kind: Kind
+    min_count: int
     fingerprint: str
 
     @property
@@ -37,76 +45,124 @@ class Corpus:
         """The number of tokens that are trained on."""
         return int(self.own_counts.sum())
 
+    @property
+    def profile(self) -> Profile:
+        """What the defaults are chosen from."""
+        words = int(np.count_nonzero(self.own_counts))
+        return Profile(
+            self.tokens, len(self.ids) - self.tokens, words, self.kind == "hangul", self.rules, self.min_count
+        )
+
     def statistics(self) -> dict[str, int]:
         """What the manifest records."""
         return {"tokens": self.tokens_read, "trained_tokens": self.tokens, "lines": len(self.ids) - self.tokens}
 
 
-def read_corpus(corpus: CorpusSource, settings: Settings, scratch: Path, earlier: Embeddings | None = None) -> Corpus:
-    """Tokenise, count and encode a corpus. With `earlier`, follow that model's rules and keep all its words."""
-    source = open_corpus(corpus, settings.encoding, settings.text_field, settings.plain_text)
-    tokenizer = settings.tokenizer or ("tokens" if source.tokenized else "words")
-    if source.tokenized and tokenizer == "whitespace":
-        tokenizer = "tokens"
-    rules = earlier.description.text if earlier else TextRules(tokenizer=tokenizer, lowercase=tokenizer == "words")
-    if not source.tokenized and rules.tokenizer == "tokens":
-        rules = TextRules(tokenizer="whitespace", lowercase=False)
-    tokens = tokenize(source, rules, scratch)
+def read_corpus(
+    source: Source,
+    settings: Settings,
+    scratch: Path,
+    rules: TextRules | None = None,
+    base_model: Embeddings | None = None,
+) -> Corpus:
+    """Tokenise, count and encode a corpus, by these rules or else by those that suit it. A base model's words stay."""
+    whole_tokens = rules.tokenizer in ("tokens", "ids") if rules else settings.tokenizer in (None, "whitespace")
+    pieces = read_pieces(source, BETWEEN_TOKENS if source.tokenized and whole_tokens else WHITESPACE, scratch)
+    _refuse_empty(pieces)
+    kind = recognize(pieces)
+    rules = rules or _choose_rules(settings, kind, source.tokenized)
+    if kind == "unspaced" and not source.tokenized and rules.tokenizer != "icu":
+        raise InputError(
+            "Most of this corpus is Chinese, Japanese, Thai or a like script without spaces, so its words would be "
+            f"whole clauses. Train with {option('tokenizer', 'icu')}, or put spaces between the words first.",
+            param="tokenizer",
+        )
+    tokens = pieces if source.tokenized and whole_tokens else apply_rules(pieces, rules)
+    _refuse_empty(tokens)
     tokens_read = int(tokens.counts.sum())
-    if not tokens_read:
-        raise InputError("The corpus is empty: it holds no words.", param="corpus")
-    sample = sample_tokens(tokens)
-    if not source.tokenized:
-        refuse_unspaced(sample)
+    min_count = settings.min_count or choose_min_count(tokens_read)
 
     phrases = None
-    if earlier:
-        phrases = earlier.phrases.encoded() if earlier.phrases else None
+    if base_model:
+        phrases = base_model.phrases.encoded() if base_model.phrases else None
     elif settings.phrases:
-        phrases = find_phrases(tokens, settings.min_count, settings.phrase_threshold, settings.memory)
+        phrases = find_phrases(tokens, min_count, settings.phrase_threshold, settings.memory)
     if phrases:
         tokens = join_phrases(tokens, phrases)
 
-    words, counts, own_counts, renumbering = _choose_words(tokens, settings.min_count, earlier)
+    words, counts, own_counts, renumbering = _choose_words(tokens, min_count, base_model)
     ids, digest = Scratch(scratch, np.int32), xxh3_64(b"\n".join(words))
     for block in tokens.blocks(renumbering):
         ids.append(block)
         digest.update(block.data)
-    if len(ids) == 2 * own_counts.sum():
-        raise InputError("No line of the corpus has two vocabulary words, so there is nothing to learn from.")
+    if _too_few(2 * int(own_counts.sum()) - len(ids), tokens_read):
+        raise _nothing_to_learn(tokens, min_count)
     return Corpus(
-        rules,
-        words,
-        counts,
-        own_counts,
-        phrases or None,
-        ids,
-        tokens_read,
-        is_mostly_hangul(sample),
-        digest.hexdigest(),
+        rules, words, counts, own_counts, phrases or None, ids, tokens_read, kind, min_count, digest.hexdigest()
     )
 
 
-def _choose_words(tokens: Tokens, min_count: int, earlier: Embeddings | None) -> tuple[list[bytes], Ints, Ints, Ints]:
+def _refuse_empty(tokens: Tokens) -> None:
+    if not len(tokens.counts):
+        raise InputError("The corpus is empty: it holds no words.", param="corpus")
+
+
+def _choose_rules(settings: Settings, kind: Kind, tokenized: bool) -> TextRules:
+    tokenizer: Tokenizer | None = settings.tokenizer
+    as_written = tokenizer in (None, "whitespace")
+    items = kind == "ids" and as_written if settings.items is None else settings.items
+    if tokenized and as_written:
+        tokenizer = "tokens"
+    tokenizer = tokenizer or ("ids" if items else _TOKENIZERS[kind])
+    if tokenizer == "icu":
+        require("icu4py", "icu", "Splitting Chinese, Japanese or Thai into words")
+    return TextRules.for_new_model(tokenizer, items)
+
+
+def _too_few(neighbours: int, tokens: int) -> bool:
+    return neighbours < min(MIN_NEIGHBOURED * tokens, ENOUGH_NEIGHBOURS)
+
+
+def _nothing_to_learn(tokens: Tokens, min_count: int) -> InputError:
+    """The error for a corpus in which next to no two vocabulary words share a line."""
+    count = int(tokens.counts.sum())
+    lines = sum(int(np.count_nonzero(block < 0)) for block in tokens.blocks())
+    if _too_few(count - lines, count):
+        return InputError(
+            f"The corpus has about one word a line ({count:,} words on {lines:,} lines), and words are learned from "
+            "their neighbours on a line. Put each sentence, paragraph, basket or visit on one line.",
+            param="corpus",
+        )
+    return InputError(
+        f"Next to no line has two words that occur {min_count} times, so {option('min_count')} leaves nothing to "
+        f"learn from. The most frequent word occurs {tokens.counts.max()} times.",
+        param="min_count",
+    )
+
+
+def _choose_words(
+    tokens: Tokens, min_count: int, base_model: Embeddings | None
+) -> tuple[list[bytes], Ints, Ints, Ints]:
     """The vocabulary, its counts in all and in this text, and each string's id in it or -1."""
-    numbers = np.flatnonzero(tokens.counts >= (1 if earlier else min_count))
+    numbers = np.flatnonzero(tokens.counts >= (1 if base_model else min_count))
     words, own_counts = tokens.strings.strings(numbers), tokens.counts[numbers]
     counts = own_counts
-    if earlier:
-        assert earlier.counts is not None
-        known = dict(zip(earlier.vocabulary.encoded(), earlier.counts.tolist(), strict=True))
+    if base_model:
+        words_before = base_model.vocabulary.encoded()
+        known = dict(zip(words_before, _counts_before(base_model, int(own_counts.max())).tolist(), strict=True))
         wanted = np.array([word in known for word in words]) | (own_counts >= min_count)
         numbers, own_counts = numbers[wanted], own_counts[wanted]
         words = list(dict.fromkeys([*tokens.strings.strings(numbers), *known]))
         own_counts = np.pad(own_counts, (0, len(words) - len(numbers)))
         counts = own_counts + np.array([known.get(word, 0) for word in words])
-    if not len(numbers):
-        raise InputError(
-            f"No word occurs {min_count} times, so --min-count leaves the vocabulary empty. "
-            f"The most frequent occurs {tokens.counts.max()} times.",
-            param="min_count",
-        )
     order = np.argsort(-counts, kind="stable")
     renumbering = np.full(len(tokens.counts), -1, np.int32)
     renumbering[numbers] = np.argsort(order)[: len(numbers)]
     return [words[place] for place in order.tolist()], counts[order], own_counts[order], renumbering
+
+
+def _counts_before(base_model: Embeddings, most: int) -> Ints:
+    """A base model's counts. If it has none, steps so large that its words keep their order, ahead of the new ones."""
+    if base_model.counts is not None:
+        return base_model.counts
+    return np.arange(len(base_model.vocabulary), 0, -1) * (most + 1)

@@ -29,6 +29,10 @@ class Scratch:
     def __len__(self) -> int:
         return self._length
 
+    def fileno(self) -> int:
+        """The file's descriptor, for kernels that read it themselves."""
+        return self._file.fileno()
+
     def append(self, values: Array) -> slice:
         """Add values at the end, and return where they are."""
         with self._lock:

@@ -4,7 +4,7 @@ Compiled code cuts the bytes at whitespace and numbers the pieces. The tokenizer
 distinct piece only, which is a few percent of the text.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ from wordvane.training.corpus.strings import StringTable
 from wordvane.training.kernels.interning import LINE_END, rewrite
 
 WHITESPACE = b" \t\r\v\f\n"
+BETWEEN_TOKENS = b"\t\n"  # in a tokenised source
 
 
 @dataclass
@@ -48,9 +49,8 @@ class Tokens:
                     yield block[:written]
 
 
-def tokenize(source: Source, rules: TextRules, scratch: Path) -> Tokens:
-    """Read the source once, and apply the text rules."""
-    separators = b"\t\n" if rules.tokenizer == "tokens" else WHITESPACE
+def read_pieces(source: Source, separators: bytes, scratch: Path) -> Tokens:
+    """Read the source once, and number what stands between its separators."""
     pieces, stream = StringTable(separators), Scratch(scratch, np.int32)
     with ThreadPoolExecutor(1) as helper:  # numbers one block while the next is being read
         numbering: Future[slice] | None = None
@@ -60,18 +60,31 @@ def tokenize(source: Source, rules: TextRules, scratch: Path) -> Tokens:
             numbering = helper.submit(lambda data: stream.append(pieces.add(data)), block)
         if numbering:
             numbering.result()
-    if rules.tokenizer != "words":
-        return Tokens(pieces, pieces.counts, stream, np.arange(len(pieces) + 1), np.arange(len(pieces), dtype=np.int32))
+    return Tokens(pieces, pieces.counts, stream, np.arange(len(pieces) + 1), np.arange(len(pieces), dtype=np.int32))
 
+
+def apply_rules(pieces: Tokens, rules: TextRules) -> Tokens:
+    """The tokens that the rules find in the pieces."""
+    if rules.tokenizer in ("whitespace", "tokens"):
+        return pieces
+    words = _rewritten(pieces, rules.split)
+    if not rules.dictionary:
+        return words
+    return _rewritten(words, lambda lines: [t for word in lines.split("\n")[:-1] for t in (*rules.analyze(word), "\n")])
+
+
+def _rewritten(tokens: Tokens, cut: Callable[[str], list[str]]) -> Tokens:
+    """Replace each distinct string by its parts. `cut` takes strings a line each, and keeps the line ends."""
     strings = StringTable(b"\t")
-    texts = (pieces.lines(span).decode() for span in spans(len(pieces), 1 << 16))
-    scanned = np.concatenate(
-        [np.empty(0, np.int32), *(strings.add("\t".join(rules.scan(text)).encode()) for text in texts)]
-    )
+    texts = (tokens.strings.lines(span).decode() for span in spans(len(tokens.strings), 1 << 16))
+    scanned = np.concatenate([np.empty(0, np.int32), *(strings.add("\t".join(cut(text)).encode()) for text in texts)])
     sizes = np.diff(np.flatnonzero(scanned == LINE_END), prepend=-1) - 1
-    expansions = scanned[scanned != LINE_END]
-    counts = np.bincount(expansions, np.repeat(pieces.counts, sizes), len(strings)).astype(np.int64)
-    return Tokens(strings, counts, stream, offsets(sizes), expansions)
+    parts = scanned[scanned != LINE_END]
+    counts = np.bincount(parts, np.repeat(tokens.counts, sizes), len(strings)).astype(np.int64)
+    # A piece stood for some of the old strings, and now stands for all of their parts.
+    runs, ends = sizes[tokens.expansions], offsets(sizes[tokens.expansions])
+    places = np.arange(ends[-1]) + np.repeat(offsets(sizes)[tokens.expansions] - ends[:-1], runs)
+    return Tokens(strings, counts, tokens.stream, ends[tokens.starts], parts[places])
 
 
 def _whole_pieces(blocks: Iterable[bytes], separators: bytes) -> Iterator[bytes]:

@@ -1,5 +1,7 @@
 """Making Word2Vec's examples: subsampled words, their windows, and the rows that they are scored against."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints
@@ -8,6 +10,34 @@ from wordvane.training.kernels.random import below, chance, random_bits
 from wordvane.training.kernels.simd import GROUP
 
 POOL = 64  # positions in a block
+
+
+class Text(NamedTuple):
+    """Subsampled words with their windows. Those from `first` to `last` are centres; the rest are only context."""
+
+    words: Ints  # (positions,)
+    windows: Ints  # (positions, 2): where each position's window starts and stops
+    first: int
+    last: int
+    window: int  # the largest radius
+
+
+class Targets(NamedTuple):
+    """What the centres are scored against. Position p has the groups from `starts[keys[p]]` to the next start."""
+
+    keys: Ints  # (positions,)
+    starts: Ints
+    rows: Ints  # (groups, GROUP)
+    signs: Floats  # (groups, SCORES): +1 for a row to predict, -1 for one to reject, 0 for padding
+
+
+class Noise(NamedTuple):
+    """How negatives are drawn."""
+
+    alias: Array  # (words,): see `build_alias`
+    output_rows: Ints  # (words,)
+    pool: Ints  # (negatives for each example, POOL): a thread's work space
+    reuse: int  # how many blocks of positions a pool serves
 
 
 @kernel
@@ -39,14 +69,13 @@ def draw_windows(
 
 
 @kernel
-def draw_negatives(
-    words: Ints, alias: Array, first_output: int, seed: int, reuse: int, pool: Ints, targets: Ints, signs: Floats
-) -> None:
+def draw_negatives(words: Ints, noise: Noise, seed: int, targets: Targets) -> None:
     """Fill each word's groups with its own output row (sign +1) and `len(pool)` drawn ones (sign -1).
 
     Negatives are drawn into a pool, which serves `reuse` blocks of positions in changing combinations, so
     that their rows are still in cache. A draw that hits the word itself gets sign 0, and has no effect.
     """
+    alias, output_rows, pool, reuse = noise
     negative, groups = len(pool), len(pool) // GROUP + 1
     for block in range(-(-len(words) // POOL)):
         if block % reuse == 0:
@@ -55,16 +84,16 @@ def draw_negatives(
                     bits = random_bits(seed, (block * negative + place) * POOL + entry)
                     slot = np.uint32(below(bits, len(alias)))
                     kept = chance(bits) < alias[slot].share
-                    pool[place, entry] = first_output + kept * slot + (not kept) * alias[slot].other
+                    pool[place, entry] = output_rows[kept * slot + (not kept) * alias[slot].other]
         start, size = block * POOL, min(POOL, len(words) - block * POOL)
         for place in range(groups * GROUP):
             part, lane = np.uint64(place // GROUP), np.uint64(place % GROUP)
             for entry in range(size):
-                own = first_output + words[np.uint64(start + entry)]
+                own = output_rows[np.uint32(words[np.uint64(start + entry)])]
                 target = pool[place - 1, (entry + place * block) & (POOL - 1)] if 0 < place <= negative else own
                 which = np.uint64((start + entry) * groups) + part
-                targets[which, lane] = target
-                signs[which, lane] = (place == 0) - (target != own)
+                targets.rows[which, lane] = target
+                targets.signs[which, lane] = (place == 0) - (target != own)
 
 
 @kernel

@@ -6,6 +6,8 @@ LLVM lowers the vectors to whatever the CPU has.
 
 Kernels see a matrix through `as_rows`, which makes its width part of its type. Each width is then
 compiled on its own, with no loop over a row left in it, and `read` can hold a whole row as one Stack.
+
+A pair of such matrices works as one: a negative index counts back from the end of the second.
 """
 
 import operator
@@ -30,6 +32,7 @@ SCORES = 8  # lanes of the vector that holds one number for each row of a group
 
 Row = Any  # to the type checker; inside a kernel, a pointer to float32 or a tuple of them
 Vectors = Any  # inside a kernel, a Stack
+Rows = Any  # a matrix from `as_rows`, or a pair of them
 
 _F32, _I32 = ir.FloatType(), ir.IntType(32)
 _POINTER = types.CPointer(types.float32)
@@ -73,6 +76,8 @@ def _emit(result: Any, arguments: tuple[Any, ...], body: Callable[..., Any]) -> 
 
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def unpack(kind: Any, value: Any) -> Any:
+            if isinstance(kind, types.UniTuple) and isinstance(kind.dtype, types.Array):
+                return [unpack(kind.dtype, item) for item in cgutils.unpack_tuple(builder, value, kind.count)]
             if isinstance(kind, Stack | types.UniTuple):
                 return cgutils.unpack_tuple(builder, value, kind.count)
             if isinstance(kind, types.Array):
@@ -113,13 +118,18 @@ def _call(builder: Any, name: str, *vectors: Any) -> Any:
 
 
 def _row_pointer(builder: Any, matrix: Any, index: Any) -> Any:
+    if isinstance(matrix, list):  # a select, where a branch would be mispredicted
+        first, second = matrix
+        end = builder.gep(second.data, [second.nitems], inbounds=True)
+        start = builder.select(builder.icmp_signed("<", index, index.type(0)), end, first.data)
+        return builder.bitcast(builder.gep(start, [index], inbounds=True), _F32.as_pointer())
     if matrix.shape.type.count == 1:  # from as_rows
         return builder.bitcast(builder.gep(matrix.data, [index], inbounds=True), _F32.as_pointer())
     return builder.gep(matrix.data, [builder.mul(index, builder.extract_value(matrix.shape, 1))], inbounds=True)
 
 
 def _width(rows: Any) -> int:
-    return rows.dtype.size // 4
+    return _width(rows.dtype) if isinstance(rows, types.UniTuple) else rows.dtype.size // 4
 
 
 # Memory
@@ -248,7 +258,7 @@ def prefetch(_: Any, rows: Any, column: Any) -> Any:
 
 
 @inlined
-def prefetch_row(rows: Array, index: int) -> None:
+def prefetch_row(rows: Rows, index: int) -> None:
     """Start fetching a whole row."""
     for column in range(0, width_of(rows), LINE):
         prefetch(row(rows, index), column)

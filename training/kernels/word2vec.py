@@ -8,13 +8,17 @@ Threads may run this on the same weights without locks (Hogwild). Rows are only 
 collision loses one small update at worst.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints
 from wordvane.training.kernels import inlined, kernel
+from wordvane.training.kernels.sampling import Targets, Text
 from wordvane.training.kernels.simd import (
     LANES,
     Row,
+    Rows,
     Vectors,
     add_to,
     copysign,
@@ -40,6 +44,29 @@ from wordvane.training.kernels.simd import (
 )
 
 AHEAD = 3  # positions between fetching a row and using it
+
+
+class Inputs(NamedTuple):
+    """Word w's input rows are `rows[starts[w]:starts[w + 1]]`."""
+
+    starts: Ints  # (words + 1,)
+    rows: Ints
+
+
+class Objective(NamedTuple):
+    """What is predicted from what, and how strongly each word is drawn toward zero."""
+
+    cbow: bool
+    decays: Floats  # (words,): the L2 penalty on a word's hidden vector and its output, each time it is a centre
+
+
+class Ring(NamedTuple):
+    """A thread's work space for the words in the sliding window. Its size is a power of two above 2 × window."""
+
+    hidden: Array  # (2 × size + 2,) rows: the vectors in training, the same as gathered, and both for CBOW's mean
+    sizes: Floats  # (size,): how many input rows each vector is the mean of
+    members: Ints  # (size,): the slots of one centre's context
+    gradients: Floats  # (size, SCORES)
 
 
 @inlined
@@ -95,7 +122,7 @@ def step(
 
 
 @inlined
-def gather(weights: Array, rows: Ints, start: int, stop: int) -> Vectors:
+def gather(weights: Rows, rows: Ints, start: int, stop: int) -> Vectors:
     """The mean of the rows `rows[start:stop]`."""
     summed = read(weights, rows[start])
     for at in range(start + 1, stop):
@@ -104,10 +131,15 @@ def gather(weights: Array, rows: Ints, start: int, stop: int) -> Vectors:
 
 
 @inlined
-def scatter(weights: Array, rows: Ints, start: int, stop: int, change: Vectors) -> None:
+def scatter(weights: Rows, rows: Ints, start: int, stop: int, change: Vectors) -> None:
     """Add a change to each of the rows `rows[start:stop]`."""
     for at in range(start, stop):
         write(weights, rows[at], read(weights, rows[at]) + change)
+
+
+@inlined
+def _shrink(weights: Rows, index: int, decay: float) -> None:
+    write(weights, index, read(weights, index) * (np.float32(1) - decay))
 
 
 @inlined
@@ -122,48 +154,29 @@ def blend(hidden: Array, sizes: Floats, members: Ints, count: int) -> Vectors:
 
 @kernel
 def train_windows(
-    weights: Array,
-    input_starts: Ints,
-    input_rows: Ints,
-    words: Ints,
-    windows: Ints,
-    first: int,
-    last: int,
-    keys: Ints,
-    group_starts: Ints,
-    targets: Ints,
-    signs: Floats,
-    cbow: bool,
-    rate: float,
-    window: int,
-    hidden: Array,
-    sizes: Floats,
-    members: Ints,
-    gradients: Floats,
+    weights: Rows, inputs: Inputs, text: Text, targets: Targets, objective: Objective, rate: float, ring: Ring
 ) -> tuple[float, int]:
-    """Train each centre `words[first:last]` against its window. Returns the summed loss and example count.
-
-    Word w's inputs are `input_rows[input_starts[w]:input_starts[w + 1]]`. Position p's targets and signs
-    are the groups from `group_starts[keys[p]]` to the next start. The last four arrays are scratch;
-    `hidden` holds a ring of 2^n vectors, the same ring as it was gathered, and the same two for CBOW's mean.
-    """
-    ring = len(sizes)
-    mean, mask, end = 2 * ring, ring - 1, len(words) - 1
+    """Train each centre of the text against its window. Returns the summed loss and the number of examples."""
+    words, windows, first, last, window = text
+    keys, group_starts, target_rows, signs = targets
+    hidden, sizes, members, gradients = ring
+    cbow, decays = objective
+    gathered, mean, mask, end = len(sizes), 2 * len(sizes), len(sizes) - 1, len(words) - 1
     losses, examples = zero_scores(), 0
     for centre in range(-window, len(words) + window):
         entering, leaving = centre + window, centre - window
         word = words[min(entering + AHEAD, end)]
-        for at in range(input_starts[word], input_starts[word + 1]):
-            prefetch_row(weights, input_rows[at])
-        prefetch(input_rows, input_starts[words[min(entering + 2 * AHEAD, end)]])
-        prefetch(input_starts, words[min(entering + 3 * AHEAD, end)])
+        for at in range(inputs.starts[word], inputs.starts[word + 1]):
+            prefetch_row(weights, inputs.rows[at])
+        prefetch(inputs.rows, inputs.starts[words[min(entering + 2 * AHEAD, end)]])
+        prefetch(inputs.starts, words[min(entering + 3 * AHEAD, end)])
 
         if entering <= end:
             word, slot = words[entering], entering & mask
-            h = gather(weights, input_rows, input_starts[word], input_starts[word + 1])
+            h = gather(weights, inputs.rows, inputs.starts[word], inputs.starts[word + 1])
             write(hidden, slot, h)
-            write(hidden, ring + slot, h)
-            sizes[slot] = input_starts[word + 1] - input_starts[word]
+            write(hidden, gathered + slot, h)
+            sizes[slot] = inputs.starts[word + 1] - inputs.starts[word]
 
         count = windows[centre, 1] - windows[centre, 0] - 1 if first <= centre < last else 0
         if count > 0:
@@ -177,7 +190,7 @@ def train_windows(
             key, later = keys[centre], keys[min(centre + AHEAD, end)]
             for which in range(group_starts[key], group_starts[key + 1]):
                 upcoming = max(group_starts[later], group_starts[later + 1] - group_starts[key + 1] + which)
-                rows, next_rows = group(weights, targets, which), group(weights, targets, upcoming)
+                rows, next_rows = group(weights, target_rows, which), group(weights, target_rows, upcoming)
                 sign = load_scores(row(signs, which), 0)
                 if cbow:
                     losses += step(hidden, (mean,), 1, rows, next_rows, sign, np.float32(rate), gradients)
@@ -186,16 +199,20 @@ def train_windows(
             if cbow:
                 scatter(hidden, members, 0, count, read(hidden, mean) - read(hidden, mean + 1))
             examples += 1 if cbow else count
+            decay = np.float32(rate) * decays[words[centre]]
+            if decay > 0:
+                _shrink(hidden, centre & mask, decay)
+                _shrink(weights, target_rows[group_starts[key], 0], decay)
 
         if leaving >= 0:
             word, slot = words[leaving], leaving & mask
-            change = read(hidden, slot) - read(hidden, ring + slot)
-            scatter(weights, input_rows, input_starts[word], input_starts[word + 1], change)
+            change = read(hidden, slot) - read(hidden, gathered + slot)
+            scatter(weights, inputs.rows, inputs.starts[word], inputs.starts[word + 1], change)
     return total(losses), examples
 
 
 @kernel
-def compose(weights: Array, input_starts: Ints, input_rows: Ints, vectors: Array) -> None:
-    """The hidden vector of each word that `input_starts` covers."""
-    for word in range(len(vectors)):
-        write(vectors, word, gather(weights, input_rows, input_starts[word], input_starts[word + 1]))
+def compose(weights: Array, inputs: Inputs, words: Ints, vectors: Array) -> None:
+    """Fill `vectors` with these words' hidden vectors."""
+    for place, word in enumerate(words):
+        write(vectors, place, gather(weights, inputs.rows, inputs.starts[word], inputs.starts[word + 1]))

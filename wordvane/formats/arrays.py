@@ -12,11 +12,12 @@ from wordvane.formats.table import MAX_DIM, first_unusable_row, plain_embeddings
 from wordvane.model import Model
 from wordvane.search.calibration import DEFAULT_RECALL, check_recall
 from wordvane.storage.folder import check_destination
-from wordvane.storage.store import save
+from wordvane.store import save
+from wordvane.vectors.embeddings import Key
 
 
 def from_arrays(
-    words: Iterable[str],
+    words: Iterable[Key],
     vectors: ArrayLike,
     output: PathLike,
     *,
@@ -26,7 +27,7 @@ def from_arrays(
     """Write a model of these words and vectors, and return it.
 
     Args:
-        words: Distinct strings. Their order is kept, and `most_frequent` takes the first to be the commonest.
+        words: Distinct strings or integer ids, in an order that `most_frequent` takes for the commonest first.
         vectors: A row of numbers for each word. They are stored as float32.
         output: The model folder to write.
         overwrite: Replace a model that is already there.
@@ -45,11 +46,12 @@ def from_arrays(
     return save(plain_embeddings(encoded, matrix, {"format": "arrays"}), output, overwrite=overwrite, recall=recall)
 
 
-def _encoded(words: Iterable[str]) -> list[bytes]:
+def _encoded(words: Iterable[Key]) -> list[bytes]:
     if isinstance(words, str | bytes | set | frozenset) or not isinstance(words, Iterable):
         raise InputError(f"words must be a list of strings in order, not {type(words).__name__}.", param="words")
     rows: dict[bytes, int] = {}
-    for row, word in enumerate(words):
+    for row, given in enumerate(words):
+        word = str(given) if isinstance(given, int | np.integer) else given
         if not isinstance(word, str) or not word:
             raise InputError(f"words[{row}] is {word!r:.60}, but a word must be a nonempty string.", param="words")
         try:

@@ -15,7 +15,7 @@ from wordvane.formats.table import shown
 from wordvane.model import Model
 from wordvane.options import option
 from wordvane.storage.folder import replacing
-from wordvane.storage.store import open_whole
+from wordvane.store import open_whole
 from wordvane.textfiles import COMPRESSED_SUFFIXES
 from wordvane.vectors.embeddings import Embeddings
 

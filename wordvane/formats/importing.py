@@ -15,7 +15,7 @@ from wordvane.options import option
 from wordvane.search.calibration import DEFAULT_RECALL, check_recall
 from wordvane.storage.folder import check_destination
 from wordvane.storage.manifest import Description
-from wordvane.storage.store import save
+from wordvane.store import save
 from wordvane.text.rules import TextRules
 from wordvane.textfiles import describe, is_zip, open_bytes, zip_members
 from wordvane.vectors.embeddings import Embeddings

@@ -9,7 +9,7 @@ import numpy as np
 from wordvane.arrays import Floats
 from wordvane.errors import InputError
 from wordvane.storage.manifest import Description
-from wordvane.text.rules import TextRules
+from wordvane.text.rules import DIGIT, TextRules
 from wordvane.vectors.embeddings import Embeddings
 from wordvane.vectors.matrix import Matrix
 from wordvane.vectors.vocabulary import Vocabulary
@@ -68,10 +68,14 @@ class Table:
 
 
 def plain_embeddings(words: list[bytes], vectors: Floats, source: dict[str, Any]) -> Embeddings:
-    """Embeddings of words and vectors that came with nothing else. The case rule is inferred from the words."""
+    """Embeddings of words and vectors that came with nothing else. The text rules are inferred from the words."""
     # A few capitals (UNK, <S>) do not make a vocabulary cased.
-    cased = sum(word != word.lower() for word in words[:10_000]) > min(len(words), 10_000) // 200
-    description = Description(algorithm="imported", text=TextRules(lowercase=not cased), source=source)
+    first = words[:10_000]
+    cased = sum(word != word.lower() for word in first) > len(first) // 200
+    items = all(DIGIT.search(word.decode()) for word in first[2:])  # a table of ids may start with <pad> and <unk>
+    description = Description(
+        algorithm="imported", text=TextRules(lowercase=not cased, items=items and len(first) > 2), source=source
+    )
     return Embeddings.build(description, Vocabulary.of(words), Matrix(vectors))
 
 

@@ -27,12 +27,23 @@ class Neighbor(NamedTuple):
 
 
 class Neighbors(list[Neighbor]):
-    """Answers, best first. `exact` tells whether every word was considered; `inputs` are the query's words."""
+    """Answers, best first.
 
-    def __init__(self, found: Iterable[Neighbor] = (), exact: bool = True, inputs: Sequence[Entry] = ()) -> None:
+    `exact` tells whether every word was considered, `inputs` are the query's words, and `unknown` lists the ids in
+    `within` that the model does not have.
+    """
+
+    def __init__(
+        self,
+        found: Iterable[Neighbor] = (),
+        exact: bool = True,
+        inputs: Sequence[Entry] = (),
+        unknown: Sequence[str] = (),
+    ) -> None:
         super().__init__(found)
         self.exact = exact
         self.inputs = inputs
+        self.unknown = unknown
 
 
 class Options(NamedTuple):
@@ -44,6 +55,7 @@ class Options(NamedTuple):
     excluded: frozenset[int]
     min_score: float | None
     exact: bool
+    unknown: Sequence[str]  # the ids of the filter that have no row
 
 
 @dataclass(slots=True)
@@ -112,10 +124,10 @@ def _batches(queries: Sequence[Query], places: Iterable[int]) -> Iterable[tuple[
 
 
 def _answer(embeddings: Embeddings, query: Query, rows: Ints, scores: Floats, exact: bool) -> Neighbors:
-    k, _, _, excluded, min_score, _ = query.options
+    k, _, _, excluded, min_score, _, unknown = query.options
     limit = 1.0 if query.exponents is None else math.inf  # rounding can carry a cosine just past 1
     own, words = {entry.row for entry in query.inputs}, embeddings.vocabulary
-    found = Neighbors((), exact, query.inputs)
+    found = Neighbors((), exact, query.inputs, unknown)
     for row, score in zip(rows.tolist(), scores.tolist(), strict=True):
         if row < 0 or len(found) == k or (min_score is not None and score < min_score):
             break

@@ -11,7 +11,7 @@ from wordvane.arrays import Array, Floats, Ints
 from wordvane.errors import InputError, NoVectorError, check_at_least, check_choice
 from wordvane.search.index import Index
 from wordvane.search.query import METHODS, Method, Neighbors, Options, Query, run_queries
-from wordvane.vectors.embeddings import Embeddings, Entry
+from wordvane.vectors.embeddings import Embeddings, Entry, Key
 from wordvane.vectors.terms import Term, Word, direction, directions, listed, raw_vector
 
 WeightedTerm = Term | tuple[Term, float]
@@ -29,8 +29,8 @@ class Searcher:
         k: int,
         method: Method,
         exact: bool,
-        within: Iterable[str] | None,
-        exclude: Iterable[str],
+        within: Iterable[Key] | None,
+        exclude: Iterable[Key],
         most_frequent: int | None,
         min_score: float | None,
     ) -> Options:
@@ -41,19 +41,27 @@ class Searcher:
         size = len(self.embeddings.norms)
         candidates = min(most_frequent or size, size)
         among: int | Ints | None = candidates if candidates < size else None
+        unknown: list[str] = []
         if within is not None:
-            rows = np.unique(np.array([self.embeddings.row(word) for word in listed(within)], np.int64))
+            rows, unknown = self._rows_within(listed(within))
             among = rows[rows < candidates]
         excluded = frozenset(row for row in map(self.embeddings.find, listed(exclude)) if row is not None)
-        return Options(min(k, size), method, among, excluded, min_score, exact)
+        return Options(min(k, size), method, among, excluded, min_score, exact, unknown)
+
+    def _rows_within(self, words: list[Key]) -> tuple[Ints, list[str]]:
+        """The rows of a filter, and the ids in it that have none. A catalogue always has new stock."""
+        embeddings = self.embeddings
+        rows = list(map(embeddings.find if embeddings.description.text.items else embeddings.row, words))
+        unknown = [str(word) for word, row in zip(words, rows, strict=True) if row is None]
+        return np.unique(np.array([row for row in rows if row is not None], np.int64)), unknown
 
     def query(self, positive: Iterable[WeightedTerm], negative: Iterable[WeightedTerm], options: Options) -> Query:
         """Prepare a search for the words most like the positive terms and least like the negative ones."""
-        weighted = [_weighted(term, 1) for term in listed(positive)]
-        weighted += [_weighted(term, -1) for term in listed(negative)]
+        weighted = [self._weighted(term, 1) for term in listed(positive)]
+        weighted += [self._weighted(term, -1) for term in listed(negative)]
         if not weighted:
             raise InputError("A search needs at least one word or vector.", param="positive")
-        terms = [self.embeddings.lookup(term) if isinstance(term, str) else term for term, _ in weighted]
+        terms = [self.embeddings.lookup(term) if isinstance(term, Key) else term for term, _ in weighted]
         targets, exponents = self._targets(terms, np.array([weight for _, weight in weighted]), options.method)
         return Query(targets, exponents, [term for term in terms if isinstance(term, Entry)], options)
 
@@ -92,10 +100,12 @@ class Searcher:
             raise InputError("The terms cancel out, which leaves no direction to search in.", param="positive")
         return (total / length).astype(np.float32)[None], None
 
-
-def _weighted(term: Any, sign: int) -> tuple[Any, float]:
-    if type(term) is not tuple or len(term) != 2 or isinstance(term[0], Real):
-        return term, float(sign)
-    if not abs(term[1]) < 1e18:
-        raise InputError("A weight must be finite, and below 1e18.", param="weight")
-    return term[0], sign * float(term[1])
+    def _weighted(self, term: Any, sign: int) -> tuple[Any, float]:
+        if type(term) is not tuple or len(term) != 2:
+            return term, float(sign)
+        is_id = self.embeddings.description.text.items and isinstance(term[0], Key)
+        if isinstance(term[0], Real) and not is_id:  # a vector of two numbers
+            return term, float(sign)
+        if not abs(term[1]) < 1e18:
+            raise InputError("A weight must be finite, and below 1e18.", param="weight")
+        return term[0], sign * float(term[1])

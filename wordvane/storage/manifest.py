@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from wordvane.text.rules import TextRules
 from wordvane.text.subwords import SubwordRules
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TRAINING = "training"  # arrays under this name are optional, and serving never opens them
 
 
@@ -37,6 +37,8 @@ class Description(BaseModel, frozen=True):
     text: TextRules
     subwords: SubwordRules | None = None
     settings: dict[str, Any] = {}
+    choices: str = ""  # what was chosen for the corpus, and why
+    warnings: list[str] = []  # what training found wrong with the model
     corpus: dict[str, int] = {}
     losses: list[float] = []
     source: dict[str, Any] = {}  # what was imported, updated or compressed to make this model

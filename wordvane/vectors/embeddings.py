@@ -15,6 +15,7 @@ from wordvane.vectors.matrix import Matrix
 from wordvane.vectors.ngrams import NgramTable
 from wordvane.vectors.vocabulary import Vocabulary
 
+Key = str | int | np.integer  # a word, or an id
 MAX_SPELT = 1000  # characters; a longer string is a blob, whose n-grams would cost much and mean nothing
 MAX_QUOTED = 100  # characters of such a string or of a text in an error
 
@@ -96,26 +97,41 @@ class Embeddings:
         """Stored vectors scaled to length 1. Zero rows stay zero."""
         return divided(self.vectors[rows], self.norms[rows])
 
-    def find(self, word: str) -> int | None:
-        """The row of a word: as spelt, else after NFC and the case rule, else as a phrase."""
+    def spelling(self, word: Key) -> str:
+        """A word as a string. In a model of ids, an integer stands for its digits."""
+        if isinstance(word, str):
+            return word
+        if self.description.text.items and isinstance(word, int | np.integer):
+            return str(word)
+        raise TypeError(f"A word must be a string, not {word!r:.60}. For a row, use model.vectors()[row].")
+
+    def find(self, word: Key) -> int | None:
+        """The row of a word: as spelt, else after NFC and the case rule, else as a phrase, else as a stem."""
+        word = self.spelling(word)
         row = self.vocabulary.find(word)
-        if row is None and (normal := self._normalize(word)) != word:
-            row = self.vocabulary.find(normal)
+        return self._find_other_form(word) if row is None else row
+
+    def _find_other_form(self, word: str) -> int | None:
+        normal = self._normalize(word)
+        row = None if normal == word else self.vocabulary.find(normal)
+        if row is None and (stem := self.description.text.stem(normal)):
+            return self.vocabulary.find(stem)
         return row
 
-    def row(self, word: str) -> int:
+    def row(self, word: Key) -> int:
         """The row of a word that must be in the vocabulary."""
         row = self.find(word)
         if row is None:
-            raise self.not_found(word, "it is not in the vocabulary")
+            raise self.not_found(str(word), "it is not in the vocabulary")
         return row
 
-    def lookup(self, word: str) -> Entry:
+    def lookup(self, word: Key) -> Entry:
         """The word's stored vector, or else one built from its n-grams."""
+        word = self.spelling(word)
         if (row := self.vocabulary.find(word)) is not None:
             return Entry(word, self.vectors[row], row)
-        if (normal := self._normalize(word)) != word and (row := self.vocabulary.find(normal)) is not None:
-            return Entry(normal, self.vectors[row], row)
+        if (row := self._find_other_form(word)) is not None:
+            return Entry(self.vocabulary[row], self.vectors[row], row)
         if self.ngrams is None:
             raise self.not_found(word, "it is not in the vocabulary, and this model has no n-grams to build it from")
         if len(word) > MAX_SPELT:
@@ -130,14 +146,16 @@ class Embeddings:
             raise self.not_found(word, "it is not in the vocabulary, and none of its n-grams occurred in training")
         return Entry(spelling, vector, None, coverage)
 
-    def gather(self, words: Sequence[str]) -> tuple[Floats, list[int]]:
+    def gather(self, words: Sequence[Key]) -> tuple[Floats, list[int]]:
         """In one read, the stored vector of each word as spelt; and the places of the words that need `lookup`."""
-        rows = list(map(self.vocabulary.find, words))
+        rows = [self.vocabulary.find(word) if isinstance(word, str) else None for word in words]
         others = [place for place, row in enumerate(rows) if row is None]
         return self.vectors[np.array([row or 0 for row in rows], np.int64)], others
 
     def not_found(self, word: str, reason: str) -> NoVectorError:
         """The error for a word, able to suggest near spellings."""
+        if self.description.text.items:  # an id that is spelt nearly the same is another item
+            return NoVectorError(word, reason)
         return NoVectorError(word, reason, lambda: self.vocabulary.near_spellings(self._normalize(word)))
 
     def spell(self, word: str) -> tuple[str, list[bytes], float | None]:
@@ -161,9 +179,9 @@ class Embeddings:
         """The words of a text, found as they were in the corpus."""
         return [token for token in self._join(self.description.text.scan(text)) if token != "\n"]
 
-    def text_vector(self, text: str | Iterable[str]) -> TextVector:
+    def text_vector(self, text: str | Iterable[Key]) -> TextVector:
         """The normalised mean of the unit vectors of a text's words, or of ready-made tokens."""
-        tokens = self.tokenize(text) if isinstance(text, str) else self._join(list(text))
+        tokens = self.tokenize(text) if isinstance(text, str) else self._join(list(map(self.spelling, text)))
         vectors: dict[str, Floats] = {}
         for token in set(tokens):
             try:

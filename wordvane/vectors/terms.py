@@ -7,16 +7,16 @@ import numpy as np
 
 from wordvane.arrays import Array, Floats, divided, lengths, unit
 from wordvane.errors import InputError, NoVectorError
-from wordvane.vectors.embeddings import Embeddings, Entry
+from wordvane.vectors.embeddings import Embeddings, Entry, Key
 
-Word = str | Entry
+Word = Key | Entry
 Term = Word | Array | Sequence[float]
 
 
-def listed(terms: Iterable[Any]) -> list[Any]:
+def listed(terms: Any) -> list[Any]:
     """A lone word or vector counts as a list of one, not as its letters or numbers."""
     is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind == "f"
-    return [terms] if is_vector or isinstance(terms, str | Entry) else list(terms)
+    return [terms] if is_vector or isinstance(terms, Word) else list(terms)
 
 
 def at_least(count: int, terms: Iterable[Any]) -> list[Any]:
@@ -39,7 +39,7 @@ def raw_vector(embeddings: Embeddings, values: Any) -> Floats:
 
 def measured(embeddings: Embeddings, term: Term) -> tuple[Floats, float]:
     """A term's vector and its length, which is not zero."""
-    if isinstance(term, str):
+    if isinstance(term, Key):
         term = embeddings.lookup(term)
     if not isinstance(term, Entry):
         vector = raw_vector(embeddings, term)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from wordvane.arrays import Array
-from wordvane.training.algorithms.task import Tally, Task
+from wordvane.training.algorithms.task import Loss, Task
 
 
 def damping(stiffness: Tensor) -> Tensor:
@@ -24,7 +24,7 @@ def sum_by_row(rows: Tensor, values: Tensor, count: int) -> Tensor:
     return values.new_zeros(count, *values.shape[1:]).index_add_(0, rows, values)
 
 
-class TorchEngine(ABC):
+class DeviceWeights:
     """Holds the task's weights as a tensor. On the CPU the two share their memory."""
 
     round_steps: int
@@ -39,13 +39,20 @@ class TorchEngine(ABC):
         """A copy on the device."""
         return torch.from_numpy(array.copy()).to(self.device)
 
-    def train(self, epoch: int, steps: range) -> Tally:
+    def pull(self) -> None:
+        self._host.copy_(self.weights)
+
+
+class TorchEngine(DeviceWeights, ABC):
+    """Trains a step at a time, each as one batch."""
+
+    def train(self, epoch: int, steps: range) -> Loss:
         """Run these steps, under the run's thread count and determinism, and then restore PyTorch's own."""
         threads, deterministic = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
         torch.set_num_threads(self.settings.threads)
         torch.use_deterministic_algorithms(self.settings.deterministic)
         try:
-            return Tally(*torch.stack([self.step(epoch, step) for step in steps]).double().sum(0).tolist())
+            return Loss(*torch.stack([self.step(epoch, step) for step in steps]).double().sum(0).tolist())
         finally:
             torch.set_num_threads(threads)
             torch.use_deterministic_algorithms(deterministic)
@@ -53,9 +60,3 @@ class TorchEngine(ABC):
     @abstractmethod
     def step(self, epoch: int, step: int) -> Tensor:
         """Train one step. Returns its summed loss and its number of examples."""
-
-    def pull(self) -> None:
-        self._host.copy_(self.weights)
-
-    def push(self) -> None:
-        self.weights.copy_(self._host)

@@ -1,6 +1,5 @@
 """GloVe in batches."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -23,9 +22,8 @@ class GloveEngine(TorchEngine):
         self.task = task
 
     def step(self, epoch: int, step: int) -> Tensor:
-        diagonal = int(self.task.diagonals(epoch)[step])
-        tiles = [self.task.records(word_class, diagonal) for word_class in range(self.task.steps)]
-        columns = [self.tensor(np.concatenate(column)) for column in zip(*tiles, strict=True)]
+        pairs = self.task.tiles.diagonal(int(self.task.diagonals(epoch)[step]))
+        columns = [self.tensor(pairs[name]) for name in ("word", "context", "log_count", "importance")]
         batches = max(MIN_BATCHES, len(columns[0]) // BATCH)
         cost = torch.stack([self.update(*(column[at::batches] for column in columns)) for at in range(batches)]).sum()
         return torch.stack([cost, cost.new_tensor(len(columns[0]))])

@@ -6,15 +6,17 @@ its negatives, so all of the work is dense matrix products.
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from wordvane.arrays import spans
-from wordvane.training.algorithms.word2vec import Chunk, PredictiveTask
+from wordvane.training.algorithms.word2vec import Word2VecTask
 from wordvane.training.backends.torch.engine import TorchEngine, damping, sum_by_row
+from wordvane.training.backends.torch.sampling import Sampler
 
-BLOCK = 16  # centres; they draw --negative negatives each, and all of them share those
+BLOCK = 16  # centres; they draw `negative` negatives each, and all of them share those
 SOFTMAX_SCORES = 1 << 24  # held at one time
 SPECTRUM_SAMPLE = 2048  # vectors
 OWN_SHARE = 0.01  # added in every direction, for the part of a row's curvature that is unlike the batch's
@@ -38,54 +40,42 @@ class Scored(NamedTuple):
     curvatures: Tensor
 
 
-class PredictiveEngine(TorchEngine):
+class Word2VecEngine(TorchEngine):
     """Skip-gram predicts the words around from the centre; CBOW, the centre from their mean."""
 
     round_steps = 16
 
-    def __init__(self, task: PredictiveTask) -> None:
+    def __init__(self, task: Word2VecTask) -> None:
         super().__init__(task)
         self.task = task
-        self.keep = self.tensor(task.keep)
-        self.share, self.other = self.tensor(task.alias["share"]), self.tensor(task.alias["other"]).long()
+        self.decays = self.tensor(task.decays)
+        self.sampler = Sampler(task, self)
         self.input_starts, self.input_rows = (self.tensor(task.input_starts), self.tensor(task.input_rows).long())
         self.outputs = self.weights[task.first_output :]
-        self.generator = torch.Generator(self.device)
 
     def step(self, epoch: int, step: int) -> Tensor:
-        chunk = self.task.chunk(epoch, step)
-        self.generator.manual_seed(chunk.seed)
+        (chunk,) = self.task.chunks(epoch, range(step, step + 1))
+        self.sampler.seed(chunk["seed"])
         blocks = self.blocks(chunk)
-        tally = self.weights.new_zeros(2)
-        size = SOFTMAX_SCORES // (BLOCK * len(self.outputs)) if self.settings.loss == "softmax" else len(blocks.band)
+        loss, softmax = self.weights.new_zeros(2), self.settings.loss == "softmax"
+        size = SOFTMAX_SCORES // (BLOCK * len(self.outputs)) if softmax else len(blocks.band)
         for span in spans(len(blocks.band), max(1, size)):
             part = Blocks(*(tensor[span] for tensor in blocks))
-            tally += self.update(
-                part, None if self.settings.loss == "softmax" else self._negatives(len(part.band)), chunk.rate
-            )
-        return tally
+            negatives = None if softmax else self.sampler.negatives(len(part.band), self.settings.negative * BLOCK)
+            loss += self.update(part, negatives, float(chunk["rate"]))
+        return loss
 
-    def _uniform(self, *shape: int) -> Tensor:
-        return torch.rand(shape, generator=self.generator, device=self.device)
-
-    def _below(self, limit: int, *shape: int) -> Tensor:
-        return torch.randint(limit, shape, generator=self.generator, device=self.device)
-
-    def _negatives(self, blocks: int) -> Tensor:
-        slots = self._below(len(self.share), blocks, self.settings.negative * BLOCK)
-        return torch.where(self._uniform(*slots.shape) < self.share[slots], slots, self.other[slots])
-
-    def blocks(self, chunk: Chunk) -> Blocks:
+    def blocks(self, chunk: np.void) -> Blocks:
         """Subsample a chunk and draw its windows."""
-        ids, window = self.tensor(chunk.ids).long(), self.settings.window
-        places = ((ids >= 0) & (self._uniform(len(ids)) < self.keep[ids])).nonzero()[:, 0]
+        ids, window = self.tensor(self.task.corpus.ids[chunk["start"] : chunk["stop"]]).long(), self.settings.window
+        places = self.sampler.kept_places(ids)
         words, lines = ids[places], (ids < 0).cumsum(0)[places]
-        first, last = torch.searchsorted(places, places.new_tensor([chunk.first, chunk.last])).tolist()
+        first, last = torch.searchsorted(places, places.new_tensor([chunk["first"], chunk["last"]])).tolist()
         offsets = torch.arange(-window, BLOCK + window, device=self.device)
         around = torch.arange(first, last, BLOCK, device=self.device)[:, None] + offsets
         centres = around[:, window:-window]
         distance = (offsets - offsets[window:-window, None]).abs()
-        band = (distance > 0) & (distance <= 1 + self._below(window, *centres.shape, 1))
+        band = (distance > 0) & (distance <= self.sampler.radii(*centres.shape, 1))
         band &= (centres < last)[:, :, None] & ((around >= 0) & (around < len(words)))[:, None, :]
         around, centres = around.clamp(0, len(words) - 1), centres.clamp(0, len(words) - 1)
         band &= lines[centres][:, :, None] == lines[around][:, None, :]
@@ -102,6 +92,8 @@ class PredictiveEngine(TorchEngine):
             torch.arange(len(owners), device=self.device) + (self.input_starts[distinct] - starts)[owners]
         ]
         hidden = functional.embedding(which, functional.embedding_bag(rows, self.weights, starts, mode="mean"))
+        middle = slice(self.settings.window, -self.settings.window) if cbow else slice(None)  # the centres' places
+        own = hidden[:, middle]
         targets, wanted = around, band
         if cbow:
             terms = band * sizes[which][:, None, :]
@@ -120,6 +112,8 @@ class PredictiveEngine(TorchEngine):
         )
         if cbow:  # as everywhere, each input row gets the error undivided
             gradient, curvature = band.mT @ gradient, band.mT @ curvature
+        decays = (self.decays[centres] * band.amax(2))[:, :, None]
+        gradient[:, middle] += decays * own
         gradient, curvature = (
             sum_by_row(which.flatten(), values.flatten(0, 1), len(distinct)).index_select(0, owners)
             for values in (gradient, curvature)
@@ -129,6 +123,7 @@ class PredictiveEngine(TorchEngine):
         hidden = hidden.view(*errors.shape[:2], -1)
         by_output = (errors.mT @ hidden).flatten(0, 1), (curvatures.mT @ _squares(hidden)).flatten(0, 1)
         self._descend(self.outputs, output_rows.flatten(), *by_output, self._spectrum(hidden, curvatures.sum(2)), rate)
+        self.outputs.index_add_(0, centres.flatten(), (decays * self.outputs[centres]).flatten(0, 1), alpha=-rate)
         return torch.stack([loss, wanted.sum()])
 
     def _logistic(self, hidden: Tensor, targets: Tensor, wanted: Tensor, negatives: Tensor) -> Scored:
