@@ -13,7 +13,7 @@ from wordvane.training.backends.triton.glove_kernel import train_pairs
 ROUND_PAIRS = 1 << 26
 BLOCK = 16  # pairs that a program trains at one time
 MAX_PROGRAMS = 1056
-COLLISIONS = 2  # updates of one row at one time, none of which sees another's effect; 16 diverged
+COLLISIONS = 1  # updates of one row at one time, none of which sees another's effect. 4 also worked; 16 diverged.
 
 
 class GloveEngine(DeviceWeights):
