@@ -13,6 +13,9 @@ FULLY_KEPT = 3  # subsampling spares words of up to about this many times the me
 MAX_SHORT_LINE_FACTOR = 3  # short lines give fewer examples, and get up to this many times the epochs
 UPDATE_SHARE = 0.2  # of the epochs, as an update starts near its answer
 MIN_EPOCHS = 3
+# Skip-gram's rate times `shared_ngrams` stays below this. Every word in a window steps the rows of a prefix or tag that
+# they all have (sku-001, 서울/NNP), and at the usual rate their sum diverges.
+MAX_SHARED_RATE = 0.004
 
 _COMMON = {"window": 5, "negative": 5, "negative_power": 0.5, "x_max": 10, "subwords": "chars", "min_n": 3, "max_n": 6}
 _BY_MODEL: dict[tuple[str, str | None], dict[str, Any]] = {
@@ -75,6 +78,7 @@ class Profile(NamedTuple):
     hangul: bool
     rules: TextRules
     min_count: int
+    shared_ngrams: float = 0  # the share of its n-grams that a common word has in common with another
     updating: bool = False
 
 
@@ -93,6 +97,8 @@ def choose_defaults(algorithm: str, architecture: str, loss: str, profile: Profi
     if profile.updating:
         defaults["epochs"] = max(MIN_EPOCHS, UPDATE_SHARE * defaults["epochs"])
     defaults["sample"] = max(defaults["sample"], _rounded(min(1, FULLY_KEPT / profile.words)))
+    if (algorithm, architecture) == ("fasttext", "skipgram") and profile.shared_ngrams:
+        defaults["learning_rate"] = min(defaults["learning_rate"], _rounded(MAX_SHARED_RATE / profile.shared_ngrams))
     if loss == "hierarchical":
         defaults["learning_rate"] = min(0.025, defaults["learning_rate"])  # every example steps the nodes near the root
     return defaults | {name: round(defaults[name]) for name in _WHOLE_NUMBERS}

@@ -109,7 +109,7 @@ def test_ngrams_and_model(visit, english):
     expect(page.locator(".untrained")).to_have_text([n.ngram for n in english.ngrams("govermentq") if not n.trained])
     page.get_by_role("link", name="Model").click()
     expect(page.locator("#result")).to_contain_text(f"{len(english):,}")
-    assert len(page.locator("polyline").get_attribute("points").split()) == 20
+    assert len(page.locator("polyline").get_attribute("points").split()) == len(english.manifest.description.losses)
 
 
 def test_korean_input_method(visit, korean):

@@ -53,6 +53,14 @@ def test_twenty_thousand_tokens_do_not_collapse(speeches, tmp_path, settings, sc
         assert mean_cosine(open_whole(model.path)[1]["inputs"]) < 0.3
 
 
+@pytest.mark.parametrize("spelling", ["product_{}", "{}/NNG"])
+@pytest.mark.parametrize("threads", [1, 8])
+def test_words_with_one_prefix_or_tag_do_not_diverge(speeches, tmp_path, spelling, threads):
+    lines = [[spelling.format(word) for word in line.lower().split()] for line in opening(speeches, 30_000)]
+    losses = wordvane.train(lines, tmp_path / "m", threads=threads, quiet=True).manifest.description.losses
+    assert losses[-1] < 0.9 * losses[0]
+
+
 def test_the_demo_corpus_ranks_word_pairs_as_people_do(english):
     assert english.evaluate(datapath("wordsim353.tsv")).spearman > 0.4
     assert mean_cosine(english.vectors()) < 0.3 and not english.manifest.description.warnings

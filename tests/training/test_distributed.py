@@ -22,6 +22,8 @@ def torchrun(ranks, corpus, output, *flags):
         "127.0.0.1",
         "--master-port",
         port,
+        "--monitor-interval",
+        2,  # seconds in which a rank can say why it stops, before torchrun kills it
         "--no-python",
     ]
     return [*launcher, "wordvane", "train", corpus, "-o", output, "--dim", 12, "--sample", 0, "--threads", 1, *flags]

@@ -11,7 +11,7 @@ from wordvane.errors import InputError
 from wordvane.extras import require
 from wordvane.options import option
 from wordvane.text.rules import TextRules, Tokenizer
-from wordvane.training.corpus.languages import Kind, recognize
+from wordvane.training.corpus.languages import Kind, recognize, shared_ngrams
 from wordvane.training.corpus.phrases import find_phrases, join_phrases
 from wordvane.training.corpus.scratch import Scratch
 from wordvane.training.corpus.sources import Source
@@ -48,9 +48,14 @@ class Corpus:
     @property
     def profile(self) -> Profile:
         """What the defaults are chosen from."""
-        words = int(np.count_nonzero(self.own_counts))
         return Profile(
-            self.tokens, len(self.ids) - self.tokens, words, self.kind == "hangul", self.rules, self.min_count
+            tokens=self.tokens,
+            lines=len(self.ids) - self.tokens,
+            words=int(np.count_nonzero(self.own_counts)),
+            hangul=self.kind == "hangul",
+            rules=self.rules,
+            min_count=self.min_count,
+            shared_ngrams=shared_ngrams(self.words),
         )
 
     def statistics(self) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """What a corpus is made of, judged from an even sample of its pieces: which script, or ids."""
 
 import re
+from collections import Counter
 from typing import Literal
 
 import numpy as np
@@ -8,10 +9,12 @@ import regex
 
 from wordvane.text.korean import HANGUL
 from wordvane.text.rules import DIGIT, TextRules
+from wordvane.text.subwords import SubwordRules
 from wordvane.training.corpus.tokens import Tokens
 
 Kind = Literal["text", "hangul", "unspaced", "ids"]
 SAMPLE = 2000
+COMMONEST = 300
 # Longer than nearly any word of these scripts. Long runs of katakana alone are loan words.
 _CLAUSE = regex.compile(
     r"(?=.*[\p{Han}\p{Hiragana}])(?:\P{L}*[\p{Han}\p{Hiragana}\p{Katakana}ー]){5}"
@@ -29,6 +32,13 @@ def recognize(pieces: Tokens) -> Kind:
     if _mostly(DIGIT, sample):
         return "ids"
     return "hangul" if _mostly(HANGUL, words) else "text"
+
+
+def shared_ngrams(words: list[bytes]) -> float:
+    """Among the commonest words, the mean share of one's n-grams that another has too. Plain text has under 0.01."""
+    rules, commonest = SubwordRules(min_n=3, max_n=6, buckets=1), words[:COMMONEST]
+    owners = Counter(ngram for word in commonest for ngram in set(rules.ngrams(word[:200])))
+    return sum(count * (count - 1) for count in owners.values()) / max(1, owners.total() * (len(commonest) - 1))
 
 
 def _sample(pieces: Tokens) -> list[str]:
