@@ -14,6 +14,8 @@ from wordvane.training.corpus.encoding import read_corpus
 from wordvane.training.corpus.sources import CorpusSource, open_corpus
 from wordvane.training.settings import Settings, TokenizerName
 
+WINDOW = 25  # by default
+
 
 class Ratio(NamedTuple):
     """P(probe | first), P(probe | second), and their ratio: None if the second is 0."""
@@ -43,7 +45,6 @@ def cooccurrence_ratios(
     """Count as GloVe does, but without subsampling, and compare two words' contexts at each probe word."""
     chosen = Settings.parse(**Settings.among(locals()), algorithm="glove")
     text = read_corpus(open_corpus(corpus, chosen), chosen, Path(tempfile.gettempdir()))
-    window = chosen.resolve(text.profile).window
     ids = {word.decode(): row for row, word in enumerate(text.words)}
 
     def find(word: str) -> int:
@@ -56,7 +57,7 @@ def cooccurrence_ratios(
     pair, columns = [find(first), find(second)], [find(probe) for probe in probes]
     counts = np.zeros((2, len(ids)))
     for span in segment_spans(text.ids, chosen.memory):
-        segment = Segment(text.ids, span, len(ids), window)
+        segment = Segment(text.ids, span, len(ids), chosen.window or WINDOW)
         for row, word in zip(counts, pair, strict=True):
             records = segment.count(np.array([word]), classes=1)
             row[records["context"]] += records["amount"]
