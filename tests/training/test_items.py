@@ -42,6 +42,13 @@ def test_the_flags_override_what_was_recognised(tmp_path):
     assert set(wordvane.load(tmp_path / "names")) == {"Red-Hat", "Blue"}
 
 
+def test_imported_ids_stay_whole_in_an_update(tmp_path):
+    ids = list(SHOP.categories)
+    base = wordvane.from_arrays(ids, np.random.default_rng(0).normal(size=(len(ids), 12)), tmp_path / "base")
+    updated = wordvane.train(VISITS, tmp_path / "m", update=base.path, quiet=True)
+    assert updated.words() == ids and precision(updated, SHOP.categories) > 0.9
+
+
 def test_an_integer_is_an_id_in_every_query(numbered, english):
     assert 7 in numbered and 601 not in numbered
     np.testing.assert_array_equal(numbered[np.array([7, 8])], [numbered["7"], numbered[8]])

@@ -72,10 +72,10 @@ def plain_embeddings(words: list[bytes], vectors: Floats, source: dict[str, Any]
     # A few capitals (UNK, <S>) do not make a vocabulary cased.
     first = words[:10_000]
     cased = sum(word != word.lower() for word in first) > len(first) // 200
-    items = all(DIGIT.search(word.decode()) for word in first[2:])  # a table of ids may start with <pad> and <unk>
-    description = Description(
-        algorithm="imported", text=TextRules(lowercase=not cased, items=items and len(first) > 2), source=source
-    )
+    # A table of ids may start with <pad> and <unk>.
+    items = len(first) > 2 and all(DIGIT.search(word.decode()) for word in first[2:])
+    rules = TextRules(tokenizer="ids" if items else "words", lowercase=not cased, items=items)
+    description = Description(algorithm="imported", text=rules, source=source)
     return Embeddings.build(description, Vocabulary.of(words), Matrix(vectors))
 
 
