@@ -8,9 +8,9 @@ from xxhash import xxh3_64
 
 from wordvane.arrays import Ints
 from wordvane.errors import InputError
-from wordvane.extras import require
 from wordvane.options import option
 from wordvane.text.rules import TextRules, Tokenizer
+from wordvane.text.unspaced import require_icu
 from wordvane.training.corpus.languages import Kind, recognize, shared_ngrams
 from wordvane.training.corpus.phrases import find_phrases, join_phrases
 from wordvane.training.corpus.scratch import Scratch
@@ -120,7 +120,7 @@ def _choose_rules(settings: Settings, kind: Kind, tokenized: bool) -> TextRules:
         tokenizer = "tokens"
     tokenizer = tokenizer or ("ids" if items else _TOKENIZERS[kind])
     if tokenizer == "icu":
-        require("icu4py", "icu", "Splitting Chinese, Japanese or Thai into words")
+        require_icu()
     return TextRules.for_new_model(tokenizer, items)
 
 

@@ -28,6 +28,7 @@ def _or_plain() -> str:
 
 def read_records(head: str, file: IO[str], file_name: str, name: str, field: str | None) -> Iterator[Record] | None:
     """The texts of a structured file whose first line, `head`, has been read. None if it is plain text."""
+    csv.field_size_limit(MAX_CELL)
     suffix = match[1].lower() if (match := _SUFFIX.search(file_name)) else None
     if suffix in ("xml", "html", "htm", "tar", "tgz"):
         raise InputError(f"{name} is {suffix.upper()}, not plain text. Extract its text first, {_or_plain()}")
@@ -90,7 +91,6 @@ def _json_texts(lines: Iterable[str], name: str, field: str) -> Iterator[Record]
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    csv.field_size_limit(MAX_CELL)
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     return [cell.strip().casefold() for cell in cells]
 
@@ -122,7 +122,6 @@ def _named_column(head: list[str], name: str, field: str) -> _Layout:
 
 
 def _sample_rows(head: list[str], delimiter: str) -> Iterator[list[str]]:
-    csv.field_size_limit(MAX_CELL)
     return csv.reader(head, delimiter=delimiter, quoting=csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL)
 
 

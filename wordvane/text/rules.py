@@ -47,10 +47,9 @@ def _word_pattern(hyphens: bool) -> regex.Pattern[str]:
 @cache
 def _check_installed(pinned: str) -> None:
     name, _, wanted = pinned.partition("==")
-    for package in metadata.distributions(name=name):
-        if package.version != wanted:
-            raise ModelError(f"This model's words come from {name} {wanted}, not {package.version}. Install {pinned}.")
-        break
+    package = next(iter(metadata.distributions(name=name)), None)  # if there is none, importing it says so
+    if package and package.version != wanted:
+        raise ModelError(f"This model's words come from {name} {wanted}, not {package.version}. Install {pinned}.")
 
 
 class TextRules(BaseModel, frozen=True):

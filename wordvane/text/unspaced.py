@@ -7,16 +7,21 @@ import regex
 
 from wordvane.extras import require
 
-SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+
+
+def require_icu() -> None:
+    """Name the extra that brings ICU, unless it is installed."""
+    require("icu4py", "icu", "Splitting Chinese, Japanese or Thai into words")
 
 
 @cache
 def _tools() -> tuple[regex.Pattern[str], Any, Any]:
-    require("icu4py", "icu", "Splitting Chinese, Japanese or Thai into words")
+    require_icu()
     from icu4py.breakers import WordBreaker
     from icu4py.locale import Locale
 
-    return regex.compile(f"[{SCRIPTS}]"), WordBreaker, Locale("en")
+    return regex.compile(f"[{_SCRIPTS}]"), WordBreaker, Locale("en")
 
 
 def words(clause: str) -> list[str]:
