@@ -75,6 +75,7 @@ class SubwordRules(BaseModel, frozen=True):
     max_n: int = Field(ge=1)
     buckets: int = Field(ge=1)
     jamo_lengths: tuple[int, int] = JAMO_LENGTHS  # stored, so that a model outlives a change of the default
+    fitted: bool = False  # the rows were fitted to finished word vectors, not trained with them
 
     def ngrams(self, word: bytes) -> list[bytes]:
         """The word's n-grams in fastText's order, repeats included, then its jamo n-grams if any."""
