@@ -2,12 +2,13 @@
 
 import multiprocessing
 import shlex
-from concurrent.futures import ProcessPoolExecutor
+import sys
 from pathlib import Path
 
 import wordvane
 from wordvane.extras import require
 from wordvane.options import options_named_as
+from wordvane.processes import on_stop_signal, stop_with_parent
 from wordvane.storage.folder import CHECKPOINT, MANIFEST
 from wordvane.textfiles import bare_name
 
@@ -24,12 +25,26 @@ def prepare(folder: Path, corpus: Path | None) -> Path:
     path = folder / (bare_name(corpus) if corpus else "demo")
     if not (path / MANIFEST).exists():
         # In a process of its own, so that the server carries neither Numba nor the trainer's memory.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
-            child.submit(_train, path, corpus).result()
+        child = multiprocessing.get_context("spawn").Process(target=_run_trainer, args=(path, corpus))
+        child.start()
+        with on_stop_signal(child.terminate):
+            child.join()
+        if status := child.exitcode:
+            sys.exit(status if status > 0 else f"Training was ended by signal {-status}.")
     return path
 
 
 @options_named_as("flags")
+def _run_trainer(path: Path, corpus: Path | None) -> None:
+    stop_with_parent()
+    try:
+        _train(path, corpus)
+    except KeyboardInterrupt:
+        sys.exit("Stopped. Run the demo again to go on.")
+    except (wordvane.WordvaneError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
 def _train(path: Path, corpus: Path | None) -> None:
     resume = (path / CHECKPOINT).exists()
     if corpus:

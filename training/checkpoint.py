@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 
 from wordvane.errors import InputError, ModelError
 from wordvane.options import option
-from wordvane.storage.folder import CHECKPOINT, replacing
+from wordvane.storage.durable import replacing
+from wordvane.storage.folder import CHECKPOINT
 from wordvane.text.rules import TextRules
 from wordvane.training.algorithms.task import Loss, Task
 from wordvane.training.corpus.encoding import Corpus
@@ -72,15 +73,8 @@ class Checkpoint:
         header = _Header(
             identity=self.identity, steps=task.steps, position=position, rules=task.corpus.rules
         ).model_dump_json(by_alias=True)
-        created = not self.path.parent.exists()
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with replacing(self.path) as file:
-                np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **_columns(task))
-        except OSError:
-            if created:
-                self.path.parent.rmdir()
-            raise
+        with replacing(self.path) as file:
+            np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **_columns(task))
 
     def beginning(self) -> Beginning:
         """What the stopped run began with."""

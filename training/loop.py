@@ -1,16 +1,14 @@
 """The training loop: rounds of steps, and between them progress, checkpoints and signals."""
 
-import signal
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
 from wordvane.errors import WordvaneError
 from wordvane.options import option
+from wordvane.processes import on_stop_signal
 from wordvane.training.algorithms.task import Engine, Loss, Task
 from wordvane.training.backends.cluster import Cluster
 from wordvane.training.checkpoint import Checkpoint, Position
@@ -23,17 +21,9 @@ class Interrupted(KeyboardInterrupt):
     """Training stopped on Ctrl-C or SIGTERM, after saving a checkpoint."""
 
 
-@contextmanager
-def _deferred_signals() -> Iterator[threading.Event]:
-    """Turn Ctrl-C and SIGTERM into a flag, so that the round in progress can finish."""
-    stop = threading.Event()
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    handlers = {number: signal.signal(number, lambda *_: stop.set()) for number in signals}
-    try:
-        yield stop
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+def interrupted(checkpoint: Checkpoint) -> Interrupted:
+    """The error that says how to go on."""
+    return Interrupted(f"Stopped. Run it again with {option('resume', True)} to go on from {checkpoint.path}.")
 
 
 @dataclass
@@ -48,24 +38,27 @@ class Loop:
     reporter: Reporter
 
     def run(self) -> None:
-        """Return with the task's weights trained, or raise `Interrupted` with a checkpoint saved."""
+        """Return with the task's weights trained, or raise `Interrupted`. Either way, a checkpoint holds them."""
         task, position, epochs = self.task, self.position, self.task.settings.epochs
         due = time.monotonic() + task.settings.checkpoint_every
         done = position.epoch + position.step / task.steps
-        with _deferred_signals() as stop, self.reporter.start(epochs, task.corpus.tokens_read, done):
+        stop = threading.Event()  # a signal only sets this, so that the round in progress can finish
+        with on_stop_signal(stop.set), self.reporter.start(epochs, task.corpus.tokens_read, done):
             while position.epoch < epochs:
                 if self._train_round(stop):
                     self._save()
                     self.cluster.barrier()  # torchrun kills every rank once one exits, so wait for the checkpoint
-                    raise Interrupted(
-                        f"Stopped. Run it again with {option('resume', True)} to go on from {self.checkpoint.path}."
-                    )
+                    raise interrupted(self.checkpoint)
                 if time.monotonic() >= due and position.epoch < epochs:
                     cost = self._save()
                     due = time.monotonic() + max(task.settings.checkpoint_every, cost / CHECKPOINT_COST_SHARE)
-        self.engine.pull()
-        if not (task.weights.min() > -1e15 and task.weights.max() < 1e15):
-            raise self._diverged()
+            self.engine.pull()
+            if not (task.weights.min() > -1e15 and task.weights.max() < 1e15):
+                raise self._diverged()
+            if self.cluster.leads:  # indexing and publishing may yet fail, or be killed
+                self.checkpoint.save(task, position)
+        if stop.is_set():
+            raise interrupted(self.checkpoint)
 
     def _train_round(self, stop: threading.Event) -> bool:
         """Train the next round. Returns whether any rank was told to stop."""

@@ -2,17 +2,21 @@
 
 import errno
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
+from wordvane.arrays import Arrays
+from wordvane.cpu import available_cpus
 from wordvane.errors import InputError, WordvaneError
 from wordvane.model import Model
 from wordvane.options import option
-from wordvane.storage.folder import CHECKPOINT, check_destination, nearest_existing
+from wordvane.processes import on_stop_signal
+from wordvane.storage.folder import CHECKPOINT, nearest_existing
 from wordvane.storage.manifest import Description
-from wordvane.store import save
+from wordvane.storage.writer import Writer, writing
+from wordvane.store import publish
 from wordvane.training.algorithms.glove import GloveTask
 from wordvane.training.algorithms.task import Task
 from wordvane.training.algorithms.word2vec import Word2VecTask
@@ -23,7 +27,7 @@ from wordvane.training.corpus.encoding import Corpus, read_corpus
 from wordvane.training.corpus.sources import CorpusSource, open_corpus
 from wordvane.training.defaults import explain
 from wordvane.training.diagnosis import diagnose
-from wordvane.training.loop import Loop
+from wordvane.training.loop import Loop, interrupted
 from wordvane.training.progress import Reporter
 from wordvane.training.settings import Resolved, Settings
 from wordvane.training.update import PreviousModel
@@ -41,9 +45,14 @@ class Destination:
     resume: bool
     restart: bool
 
-    def check(self) -> None:
-        """Refuse before any work is done."""
-        check_destination(self.path, self.overwrite)
+    @contextmanager
+    def owned(self) -> Iterator[Writer]:
+        """Own the folder, or refuse before any work is done."""
+        with writing(self.path, self.overwrite, resuming=self.resume) as writer:
+            self._check_checkpoint()
+            yield writer
+
+    def _check_checkpoint(self) -> None:
         resume, restart = option("resume", True), option("restart", True)
         unfinished = (self.path / CHECKPOINT).exists()
         if self.resume and self.restart:
@@ -74,29 +83,38 @@ class Destination:
 
 
 def train_model(
-    source: CorpusSource, destination: Destination, given: dict[str, Any], update: Path | None, quiet: bool
+    source: CorpusSource,
+    destination: Destination,
+    given: dict[str, Any],
+    update: Path | None,
+    quiet: bool,
+    distributed: bool = False,
 ) -> Model:
-    """Check the request, and carry it out with the other ranks if there are any."""
+    """Check the request, and carry it out. If `distributed`, do so with any other ranks that `torchrun` started."""
     Settings.parse(**given)  # a mistake in these is reported before anything is opened
+    with destination.naming_a_full_disk(), ExitStack() as ownership:
+        with join_cluster(distributed) as cluster:
+            writer = ownership.enter_context(destination.owned()) if cluster.leads else None
+            run = _plan(destination, given, update, quiet, cluster)
+            task, position = run.train(source)
+            cluster.barrier()
+        if writer is None:  # the other ranks would time out if they waited for a large index
+            raise SystemExit(0)
+        return run.publish(task, position, writer)
+
+
+def _plan(destination: Destination, given: dict[str, Any], update: Path | None, quiet: bool, cluster: Cluster) -> "Run":
     base_model = None if update is None else PreviousModel(update)
-    with join_cluster() as cluster, destination.naming_a_full_disk():
-        if cluster.leads:
-            destination.check()
-        checkpoint = Checkpoint(destination.path)
-        beginning = cluster.gather(checkpoint.beginning() if destination.resume and cluster.leads else None)[0]
-        asked = base_model.settings(given) if base_model else given
-        chosen = Settings.parse(**asked | (beginning.settings if beginning else {}) | given)
-        reporter = Reporter(quiet, silent=not cluster.leads)
-        unused = chosen.unused if base_model else chosen.unused | {"fade"}
-        _report_unused(sorted(unused & set(given)), reporter)
-        check_backend(chosen, cluster)
-        run = Run(destination, chosen, set(asked), base_model, beginning, checkpoint, cluster, reporter)
-        task, position = run.train(source)
-        model = run.publish(task, position) if cluster.leads else None
-        cluster.barrier()
-    if model is None:
-        raise SystemExit(0)
-    return model
+    checkpoint = Checkpoint(destination.path)
+    beginning = cluster.gather(checkpoint.beginning() if destination.resume and cluster.leads else None)[0]
+    asked = base_model.settings(given) if base_model else given
+    own_cpus = {"threads": max(1, available_cpus() // cluster.local_size)}
+    chosen = Settings.parse(**own_cpus | asked | (beginning.settings if beginning else {}) | given)
+    reporter = Reporter(quiet, silent=not cluster.leads)
+    unused = chosen.unused if base_model else chosen.unused | {"fade"}
+    _report_unused(sorted(unused & set(given)), reporter)
+    check_backend(chosen, cluster)
+    return Run(destination, chosen, set(asked), base_model, beginning, checkpoint, cluster, reporter)
 
 
 def _report_unused(unused: list[str], reporter: Reporter) -> None:
@@ -124,7 +142,10 @@ class Run:
 
     def train(self, source: CorpusSource) -> tuple[Task, Position]:
         """Read the corpus, and train to the end of the last epoch."""
-        corpus, checkpoint = self._read(source), self.checkpoint
+        checkpoint = self.checkpoint
+        if self.destination.restart and self.cluster.leads:
+            checkpoint.path.unlink(missing_ok=True)
+        corpus = self._read(source)
         settings = self.chosen.resolve(corpus.profile._replace(updating=self.base_model is not None))
         self._announce(corpus, settings)
         base = self.base_model.fingerprint if self.base_model else None
@@ -135,23 +156,39 @@ class Run:
         task = self._make_task(corpus, settings)
         position = self._synchronize(task, checkpoint.restore(task) if restoring else Position())
         if restoring:
-            self.reporter.say(f"Resuming in epoch {position.epoch + 1}, from {checkpoint.path}.")
+            where = f"in epoch {position.epoch + 1}" if position.epoch < settings.epochs else "after the last epoch"
+            self.reporter.say(f"Resuming {where}, from {checkpoint.path}.")
         with open_engine(task, self.cluster, self.reporter) as engine:
             Loop(task, engine, position, checkpoint, self.cluster, self.reporter).run()
         return task, position
 
-    def publish(self, task: Task, position: Position) -> Model:
+    def publish(self, task: Task, position: Position, writer: Writer) -> Model:
         """Write the model, and only then remove the checkpoint."""
+
+        def stop() -> NoReturn:
+            raise interrupted(self.checkpoint)
+
+        with on_stop_signal(stop):
+            embeddings, training = self._assemble(task, position)
+            settings = task.settings
+            model = publish(embeddings, writer, training=training, recall=settings.recall, threads=settings.threads)
+        self.checkpoint.path.unlink(missing_ok=True)
+        self.reporter.say(f"Saved {len(model):,} words × {model.dim} to {writer.path}.")
+        for fault in embeddings.description.warnings:
+            self.reporter.warn(fault)
+        return model
+
+    def _assemble(self, task: Task, position: Position) -> tuple[Embeddings, Arrays]:
+        """The finished embeddings, and what only further training needs."""
         corpus, settings, base_model = task.corpus, task.settings, self.base_model
         vectors, ngrams, training = base_model.finish(task) if base_model else task.learned()
-        faults = diagnose(task, position.losses, updating=base_model is not None)
         description = Description(
             algorithm=settings.algorithm,
             text=corpus.rules,
             subwords=settings.subword_rules,
             settings=settings.recorded() | {"tokenizer": corpus.rules.tokenizer},
             choices=self._choices(corpus, settings),
-            warnings=faults,
+            warnings=diagnose(task, position.losses, updating=base_model is not None),
             corpus=corpus.statistics(),
             losses=position.losses,
             source={"updated_from": base_model.name} if base_model else {},
@@ -161,13 +198,7 @@ class Run:
         embeddings = Embeddings.build(
             description, Vocabulary.of(corpus.words), Matrix(vectors), counts, ngrams, phrases
         )
-        output, overwrite = self.destination.path, self.destination.overwrite
-        model = save(embeddings, output, training=training, overwrite=overwrite, recall=settings.recall)
-        self.checkpoint.path.unlink(missing_ok=True)
-        self.reporter.say(f"Saved {len(model):,} words × {model.dim} to {output}.")
-        for fault in faults:
-            self.reporter.warn(fault)
-        return model
+        return embeddings, training
 
     def _read(self, corpus: CorpusSource) -> Corpus:
         source, scratch = open_corpus(corpus, self.chosen), nearest_existing(self.destination.path)

@@ -12,8 +12,8 @@ from wordvane.errors import InputError, NoVectorError, check_at_least, check_cho
 from wordvane.model import load
 from wordvane.search.calibration import DEFAULT_RECALL, misspellings
 from wordvane.search.exact import scan
-from wordvane.storage.folder import check_destination
-from wordvane.store import save
+from wordvane.storage.writer import writing
+from wordvane.store import publish
 from wordvane.vectors.embeddings import Embeddings
 from wordvane.vectors.matrix import Precision
 from wordvane.vectors.ngrams import NgramTable, Spellings
@@ -51,25 +51,29 @@ def compress(
     check_at_least(0, "max_ngrams", max_ngrams)
     if Path(model).resolve() == Path(output).resolve():
         raise InputError("Compressing loses information, so it needs another output path.", param="output")
-    check_destination(Path(output), overwrite)
-    original = load(model, verify=True)
-    before = original.embeddings
-    rows = np.arange(min(len(original), max_words or len(original)))
+    with writing(output, overwrite) as writer:
+        original = load(model, verify=True)
+        before, index = original.embeddings, original.index.info
+        after = _shrink(before, precision, max_words, max_ngrams)
+        saved = publish(after, writer, recall=1 if index.exact else index.target_recall or DEFAULT_RECALL)
+    ngram_rows = len(after.ngrams.rows) if after.ngrams else 0
+    return Compression(
+        original.manifest.served_bytes, saved.manifest.served_bytes, len(saved), ngram_rows, *_loss(before, after)
+    )
+
+
+def _shrink(before: Embeddings, precision: Precision, max_words: int | None, max_ngrams: int | None) -> Embeddings:
+    rows = np.arange(min(len(before.norms), max_words or len(before.norms)))
     ngrams = _shrink_ngrams(before, precision, max_ngrams) if before.ngrams and max_ngrams != 0 else None
     how = {"compressed": {"precision": precision, "max_words": max_words, "max_ngrams": max_ngrams}}
     changes = {"subwords": ngrams.rules if ngrams else None, "source": before.description.source | how}
-    after = Embeddings.build(
+    return Embeddings.build(
         before.description.model_copy(update=changes),
         Vocabulary.of(before.vocabulary.encoded(len(rows))),
         before.vectors.convert(precision, rows),
         None if before.counts is None else before.counts[rows],
         ngrams,
         before.phrases,
-    )
-    saved = save(after, output, overwrite=overwrite, recall=original.index.info.target_recall or DEFAULT_RECALL)
-    ngram_rows = len(ngrams.rows) if ngrams else 0
-    return Compression(
-        original.manifest.served_bytes, saved.manifest.served_bytes, len(rows), ngram_rows, *_loss(before, after)
     )
 
 

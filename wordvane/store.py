@@ -5,9 +5,36 @@ from pathlib import Path
 from wordvane.arrays import Arrays, PathLike, prefixed, section
 from wordvane.model import Model, load
 from wordvane.search.calibration import DEFAULT_RECALL, build_index
-from wordvane.storage.folder import INDEX, open_folder, publish
+from wordvane.search.subprocess_build import build_index_in_subprocess, faiss_would_clash
+from wordvane.storage.folder import INDEX, open_folder, read_manifest
 from wordvane.storage.manifest import TRAINING
+from wordvane.storage.writer import Writer, writing
 from wordvane.vectors.embeddings import Embeddings
+
+
+def publish(
+    embeddings: Embeddings,
+    writer: Writer,
+    *,
+    training: Arrays | None = None,
+    recall: float = DEFAULT_RECALL,
+    threads: int | None = None,
+) -> Model:
+    """Index the embeddings and publish them. `training` holds what only further training needs."""
+    build = build_index_in_subprocess if faiss_would_clash() else build_index
+    index = build(embeddings, recall, threads)
+    arrays = embeddings.arrays() | prefixed(TRAINING, training or {})
+    if index.data is not None:
+        arrays[INDEX] = index.data
+    writer.publish(
+        arrays,
+        words=len(embeddings.vectors),
+        dim=embeddings.vectors.dim,
+        precision=embeddings.vectors.values.dtype.name,
+        description=embeddings.description,
+        index=index.info,
+    )
+    return load(writer.path)
 
 
 def save(
@@ -18,22 +45,9 @@ def save(
     overwrite: bool = False,
     recall: float = DEFAULT_RECALL,
 ) -> Model:
-    """Index the embeddings and publish them. `training` holds what only further training needs."""
-    index = build_index(embeddings, recall)
-    arrays = embeddings.arrays() | prefixed(TRAINING, training or {})
-    if index.data is not None:
-        arrays[INDEX] = index.data
-    publish(
-        Path(path),
-        arrays,
-        overwrite,
-        words=len(embeddings.vectors),
-        dim=embeddings.vectors.dim,
-        precision=embeddings.vectors.values.dtype.name,
-        description=embeddings.description,
-        index=index.info,
-    )
-    return load(path)
+    """Own a folder just long enough to publish finished embeddings in it."""
+    with writing(path, overwrite) as writer:
+        return publish(embeddings, writer, training=training, recall=recall)
 
 
 def open_whole(path: PathLike) -> tuple[Embeddings, Arrays]:
@@ -44,5 +58,7 @@ def open_whole(path: PathLike) -> tuple[Embeddings, Arrays]:
 
 def reindex(path: PathLike, recall: float = DEFAULT_RECALL) -> Model:
     """Rebuild a model's index for another recall@10. A target of 1 makes every search exact."""
-    embeddings, training = open_whole(path)
-    return save(embeddings, path, training=training, overwrite=True, recall=recall)
+    read_manifest(Path(path))  # a path with no model is reported as such, not as a bad output
+    with writing(path, overwrite=True) as writer:
+        embeddings, training = open_whole(path)
+        return publish(embeddings, writer, training=training, recall=recall)

@@ -8,6 +8,7 @@ import typer
 from wordvane import training
 from wordvane.app.cli.options import Json, Output, Overwrite, options_from
 from wordvane.app.cli.output import print_json, print_table, say
+from wordvane.training.run import Destination, train_model
 
 INTERRUPTED = 130
 
@@ -28,10 +29,9 @@ def train_command(
     **settings: Any,
 ) -> None:
     """An option with no default is chosen for the algorithm and the corpus."""
+    destination = Destination(output, overwrite, resume, restart)
     try:
-        training.train(
-            corpus, output, overwrite=overwrite, resume=resume, restart=restart, update=update, quiet=quiet, **settings
-        )
+        train_model(corpus, destination, settings, update, quiet, distributed=True)
     except training.Interrupted as stop:
         say(str(stop))
         raise typer.Exit(INTERRUPTED) from None

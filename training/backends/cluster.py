@@ -1,8 +1,9 @@
 """The processes that train together: one alone, or the ranks that `torchrun` started."""
 
 import os
+import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from wordvane.arrays import Array
@@ -16,6 +17,7 @@ class Cluster:
 
     rank = 0
     size = 1
+    local_size = 1  # the ranks on this machine
 
     @property
     def leads(self) -> bool:
@@ -46,6 +48,7 @@ class TorchCluster(Cluster):
     def __init__(self, torch: Any) -> None:
         self._tensor, self._world = torch.from_numpy, torch.distributed
         self.rank, self.size = self._world.get_rank(), self._world.get_world_size()
+        self.local_size = int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
 
     def _exchange(self, collective: Any, *arguments: Any) -> None:
         try:
@@ -72,17 +75,32 @@ class TorchCluster(Cluster):
 
 
 @contextmanager
-def join_cluster() -> Iterator[Cluster]:
-    """Join the other ranks if `torchrun` started this process."""
-    if int(os.environ.get("WORLD_SIZE", "1")) == 1 or "MASTER_ADDR" not in os.environ:
+def join_cluster(wanted: bool) -> Iterator[Cluster]:
+    """Join the other ranks, if that is wanted and `torchrun` started this process."""
+    if not wanted or int(os.environ.get("WORLD_SIZE", "1")) == 1 or "MASTER_ADDR" not in os.environ:
         yield Cluster()
         return
     torch = require("torch", "torch", "Training under torchrun")
     ours = not torch.distributed.is_initialized()
     if ours:
-        torch.distributed.init_process_group("gloo")
+        try:
+            torch.distributed.init_process_group("gloo")
+        except RuntimeError as error:
+            raise WordvaneError(f"The ranks could not connect.{_loopback_advice()} PyTorch says: {error}") from error
     try:
         yield TorchCluster(torch)
     finally:
         if ours:
             torch.distributed.destroy_process_group()
+
+
+def _loopback_advice() -> str:
+    """Gloo tells the other ranks to call the address of this machine's name, which Debian sets to 127.0.1.1."""
+    with suppress(OSError):
+        address = socket.gethostbyname(socket.gethostname())
+        if address.startswith("127.") and "GLOO_SOCKET_IFNAME" not in os.environ:
+            return (
+                f" This machine's name resolves to {address}, which other machines cannot reach: "
+                "set GLOO_SOCKET_IFNAME to its network interface, such as eth0."
+            )
+    return ""

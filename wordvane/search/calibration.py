@@ -4,12 +4,12 @@ import math
 import random
 import time
 from bisect import bisect_left
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
-import faiss
 import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints, spans, unit
+from wordvane.cpu import available_cpus
 from wordvane.errors import InputError, NoVectorError
 from wordvane.options import option
 from wordvane.search.exact import scan
@@ -32,8 +32,10 @@ def check_recall(recall: float) -> None:
         raise InputError(f"{option('recall')} must be above 0 and at most 1, not {recall}.", param="recall")
 
 
-def build_index(embeddings: Embeddings, recall: float = DEFAULT_RECALL) -> Index:
+def build_index(embeddings: Embeddings, recall: float = DEFAULT_RECALL, threads: int | None = None) -> Index:
     """An exact index for a small model; for a large one, the cheapest search found to reach this recall@10."""
+    import faiss
+
     check_recall(recall)
     started = time.perf_counter()
     vectors = embeddings.vectors
@@ -45,13 +47,24 @@ def build_index(embeddings: Embeddings, recall: float = DEFAULT_RECALL) -> Index
             flat.add(embeddings.unit_rows(slice(None)))
             index = Index(IndexInfo(factory="Flat"), faiss.serialize_index(flat))
     elif recall < 1 and np.count_nonzero(embeddings.norms) > 2 * QUERIES:
-        index = _calibrate(embeddings, _quantize(embeddings), recall) or index
+        with _limited_to(threads):
+            index = _calibrate(embeddings, _quantize(embeddings), recall) or index
     seconds = round(time.perf_counter() - started, 3)
     return Index(index.info.model_copy(update={"build_seconds": seconds}), index.data)
 
 
+def _limited_to(threads: int | None) -> AbstractContextManager[object]:
+    """FAISS and BLAS would each take every core of the host, whatever the CPU quota."""
+    import faiss
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(threads or min(available_cpus(), faiss.omp_get_max_threads()))
+
+
 def _quantize(embeddings: Embeddings) -> Index:
     """Cluster the unit vectors into lists, and code every two dimensions in four bits."""
+    import faiss
+
     rows = np.flatnonzero(embeddings.norms)
     dim = embeddings.vectors.dim + embeddings.vectors.dim % 2
     lists = 2 ** math.floor(math.log2(len(rows) ** 0.5))

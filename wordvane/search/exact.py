@@ -1,12 +1,12 @@
 """Exact search: score every candidate against the model's own vectors."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
-import faiss
 import numpy as np
 
 from wordvane.arrays import Floats, Ints, spans
+from wordvane.budget import cancellable
 from wordvane.vectors.embeddings import Embeddings
 
 BLOCK_SCORES = 1 << 20
@@ -17,6 +17,8 @@ Scorer = Callable[[Floats], Floats]
 @contextmanager
 def _without_openmp() -> Iterator[None]:
     """BLAS's threads do the scoring. A team of FAISS's would spin between blocks, and fight them for the cores."""
+    import faiss
+
     threads = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
     try:
@@ -27,22 +29,34 @@ def _without_openmp() -> Iterator[None]:
 
 @_without_openmp()
 def scan(
-    embeddings: Embeddings, targets: Floats, k: int, among: int | Ints | None = None, score: Scorer | None = None
+    embeddings: Embeddings,
+    targets: Floats,
+    k: int,
+    among: int | Ints | None = None,
+    score: Scorer | None = None,
+    excluded: Collection[int] = (),
 ) -> tuple[Ints, Floats]:
     """The `k` best rows for each unit target, with their cosines. Missing places hold row -1.
 
-    `among` limits the candidates to the first so many rows, or to a list of rows. `score` turns the
-    targets' cosines into one score a candidate, and there is then one list of results, not one a target.
+    `among` limits the candidates to the first so many rows, or to a list of rows, and `excluded` rows are left out.
+    `score` turns the targets' cosines into one score a candidate, and there is then one list of results, not one a
+    target.
     """
+    import faiss
+
     chosen, count = (among, len(among)) if isinstance(among, np.ndarray) else (None, among or len(embeddings.norms))
+    all_norms = embeddings.norms
+    if excluded:
+        all_norms = all_norms.copy()
+        all_norms[list(excluded)] = np.nan
     best = faiss.ResultHeap(1 if score else len(targets), k, keep_max=True)
     step = BLOCK_SCORES // len(targets)
     if chosen is not None or embeddings.vectors.scales is not None:
         step = min(step, COPY_VALUES // targets.shape[1])
-    for span in spans(count, max(1, step)):
+    for span in cancellable(spans(count, max(1, step))):
         rows = span if chosen is None else chosen[span]
-        norms = embeddings.norms[rows]
-        with np.errstate(invalid="ignore"):  # a zero row scores NaN, which never enters the heap
+        norms = all_norms[rows]
+        with np.errstate(invalid="ignore"):  # a zero or excluded row scores NaN, which never enters the heap
             scores = embeddings.vectors.products(targets, rows)
             scores /= norms
             if score:

@@ -1,10 +1,10 @@
 """The FAISS index. It proposes candidates; their scores come from the model's own vectors."""
 
 import os
+import sys
 from functools import cached_property
 from typing import Any
 
-import faiss
 import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints
@@ -15,10 +15,18 @@ from wordvane.vectors.embeddings import Embeddings
 CALIBRATED_DEPTH = 13  # ten answers to an analogy, whose three words are left out
 FLAT_BATCH = 3  # Flat takes a pass on one core for each query. With more queries or cores, BLAS is faster.
 
-# A forked child inherits OpenMP's record of a team of threads but not the threads, and would wait for them for ever.
-# The team and this setting both belong to the thread that forked, so threads that the child starts are unaffected.
+
+def _after_fork() -> None:
+    """A child inherits OpenMP's record of a team of threads but not the threads, and would wait for them for ever.
+
+    The team and this setting both belong to the thread that forked, so threads that the child starts are unaffected.
+    """
+    if faiss := sys.modules.get("faiss"):
+        faiss.omp_set_num_threads(1)
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: faiss.omp_set_num_threads(1))
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 class Index:
@@ -31,6 +39,8 @@ class Index:
     @cached_property
     def faiss(self) -> Any:
         """The FAISS object. What FAISS can leave in place stays in `data`, which processes share."""
+        import faiss
+
         assert self.data is not None
         return faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(self.data), self.data.size))
 
@@ -41,6 +51,8 @@ class Index:
 
     def search(self, embeddings: Embeddings, targets: Floats, k: int) -> tuple[Ints, Floats]:
         """About the `k` best rows for each unit target, with their true cosines. Missing places hold -1."""
+        import faiss
+
         if self.info.exact:
             if len(targets) > FLAT_BATCH or faiss.omp_get_max_threads() > 1:
                 return scan(embeddings, targets, k)
@@ -62,6 +74,8 @@ def padded(vectors: Floats, dim: int) -> Floats:
 
 
 def _inner_products(embeddings: Embeddings, targets: Floats, rows: Ints) -> Floats:
+    import faiss
+
     vectors = embeddings.vectors
     if vectors.scales is not None:
         return np.concatenate([vectors.products(target[None], own) for own, target in zip(rows, targets, strict=True)])

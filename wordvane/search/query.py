@@ -1,13 +1,14 @@
 """Nearest-neighbour queries: what is asked, what is answered, and the choice between index and scan."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from wordvane.arrays import Floats, Ints, spans
+from wordvane.budget import cancellable
 from wordvane.search.exact import scan
 from wordvane.search.index import CALIBRATED_DEPTH, Index
 from wordvane.vectors.embeddings import Embeddings, Entry
@@ -15,7 +16,9 @@ from wordvane.vectors.embeddings import Embeddings, Entry
 Method = Literal["3cosadd", "3cosmul"]
 METHODS = get_args(Method)
 COSMUL_EPSILON = 1e-6
+SMALLEST_FACTOR = 1e-30  # stands for 0, which has no logarithm
 BATCH_RESULTS = 1 << 14  # bounds the memory of one pass
+INDEX_BATCH_RESULTS = 1 << 12  # fewer, as a pass over the index cannot be cancelled
 MAX_INDEXED_DEPTH = 200  # the index is calibrated near the top; deeper lists are scanned
 
 
@@ -57,6 +60,11 @@ class Options(NamedTuple):
     exact: bool
     unknown: Sequence[str]  # the ids of the filter that have no row
 
+    @property
+    def filter_key(self) -> Hashable:
+        """Equal for searches that have the same candidates."""
+        return id(self.among) if isinstance(self.among, np.ndarray) else self.among, self.excluded
+
 
 @dataclass(slots=True)
 class Query:
@@ -68,64 +76,87 @@ class Query:
     options: Options
 
     @property
-    def depth(self) -> int:
-        """How many results are sure to hold `k` that are neither inputs nor excluded."""
-        return max(CALIBRATED_DEPTH, self.options.k + len(self.inputs) + len(self.options.excluded))
+    def scan_depth(self) -> int:
+        """How many results are sure to hold `k` that are not inputs."""
+        return self.options.k + len(self.inputs)
 
     @property
-    def plain(self) -> bool:
-        """Whether this is a cosine search over all words, which can share a pass with others."""
-        return self.exponents is None and self.options.among is None
+    def index_depth(self) -> int:
+        """The same for the index, which cannot leave out the excluded rows."""
+        return max(CALIBRATED_DEPTH, self.scan_depth + len(self.options.excluded))
 
     @property
     def indexable(self) -> bool:
         """Whether the index may answer."""
-        return self.plain and not self.options.exact and self.depth <= MAX_INDEXED_DEPTH
+        plain = self.exponents is None and self.options.among is None
+        return plain and not self.options.exact and self.index_depth <= MAX_INDEXED_DEPTH
 
-    def cosmul(self, cosines: Floats) -> Floats:
-        """Levy and Goldberg's 3CosMul, with gensim's shift and epsilon."""
+    def log_cosmul(self, cosines: Floats) -> Floats:
+        """The logarithm of Levy and Goldberg's 3CosMul, with gensim's shift and epsilon. A product would underflow."""
         assert self.exponents is not None
-        above, below = np.ones((2, cosines.shape[1]), np.float32)
-        for row, exponent in zip(cosines, self.exponents.tolist(), strict=True):
-            side = above if exponent > 0 else below
-            side *= (np.clip(row, -1, 1) * 0.5 + 0.5) ** abs(exponent)
-        return above / (below + COSMUL_EPSILON)
+        logs = cosines * 0.5
+        logs += 0.5
+        np.log(np.clip(logs, SMALLEST_FACTOR, 1, out=logs), out=logs)
+        above, below = np.maximum([self.exponents, -self.exponents], 0) @ logs
+        return above - np.log(np.exp(below) + COSMUL_EPSILON)
 
 
 def run_queries(embeddings: Embeddings, index: Index, queries: Sequence[Query]) -> list[Neighbors]:
     """Answer queries in order, sharing one pass over the index or the vectors wherever they allow."""
     answers: dict[int, Neighbors] = {}
     if index.info.factory:
-        for places, targets, depth in _batches(queries, (n for n, query in enumerate(queries) if query.indexable)):
+        # Only equal depths share a pass, so that an answer never depends on what else was asked.
+        keys = {place: (query.index_depth, None) for place, query in enumerate(queries) if query.indexable}
+        for places, targets, depth in _batches(queries, keys, INDEX_BATCH_RESULTS):
             for place, rows, scores in zip(places, *index.search(embeddings, targets, depth), strict=True):
                 # A list that the index left short goes on to the scan.
                 if index.info.exact or rows[-1] >= 0:
                     answers[place] = _answer(embeddings, queries[place], rows, scores, index.info.exact)
-    waiting = [place for place in range(len(queries)) if place not in answers]
-    for places, targets, depth in _batches(queries, (place for place in waiting if queries[place].plain)):
-        for place, rows, scores in zip(places, *scan(embeddings, targets, depth), strict=True):
+    if waiting := {place: query for place, query in enumerate(queries) if place not in answers}:
+        for place, rows, scores in _scan_all(embeddings, queries, waiting):
             answers[place] = _answer(embeddings, queries[place], rows, scores, exact=True)
-    for place in waiting:
-        if not (query := queries[place]).plain:
-            score = None if query.exponents is None else query.cosmul
-            (rows,), (scores,) = scan(embeddings, query.targets, query.depth, query.options.among, score)
-            answers[place] = _answer(embeddings, query, rows, scores, exact=True)
     return [answers[place] for place in range(len(queries))]
 
 
-def _batches(queries: Sequence[Query], places: Iterable[int]) -> Iterable[tuple[list[int], Floats, int]]:
-    """Group queries by depth, so that an answer never depends on what else was asked."""
-    groups: dict[int, list[int]] = {}
-    for place in places:
-        groups.setdefault(queries[place].depth, []).append(place)
-    for depth, group in groups.items():
-        for span in spans(len(group), max(1, BATCH_RESULTS // depth)):
+def _scan_all(
+    embeddings: Embeddings, queries: Sequence[Query], waiting: Mapping[int, Query]
+) -> Iterator[tuple[int, Ints, Floats]]:
+    """Each waiting query's place, rows and scores. 3CosMul of one term ranks as its cosine does, so it shares too."""
+    keys = {}
+    for place, query in waiting.items():
+        options = query.options
+        if len(query.targets) == 1:
+            keys[place] = query.scan_depth, options.filter_key
+        else:
+            (rows,), (scores,) = scan(
+                embeddings, query.targets, query.scan_depth, options.among, query.log_cosmul, options.excluded
+            )
+            yield place, rows, scores
+    for places, targets, depth in _batches(queries, keys, BATCH_RESULTS):
+        options = queries[places[0]].options
+        found = scan(embeddings, targets, depth, options.among, excluded=options.excluded)
+        for place, rows, cosines in zip(places, *found, strict=True):
+            query = queries[place]
+            yield place, rows, cosines if query.exponents is None else query.log_cosmul(cosines[None])
+
+
+def _batches(
+    queries: Sequence[Query], keys: Mapping[int, tuple[int, Hashable]], results: int
+) -> Iterator[tuple[list[int], Floats, int]]:
+    """The places, targets and depth of each pass. Queries share one if their keys, a depth and a filter, are equal."""
+    groups: dict[tuple[int, Hashable], list[int]] = {}
+    for place, key in keys.items():
+        groups.setdefault(key, []).append(place)
+    for (depth, _), group in groups.items():
+        for span in cancellable(spans(len(group), max(1, results // depth))):
             yield group[span], np.concatenate([queries[place].targets for place in group[span]]), depth
 
 
 def _answer(embeddings: Embeddings, query: Query, rows: Ints, scores: Floats, exact: bool) -> Neighbors:
     k, _, _, excluded, min_score, _, unknown = query.options
-    limit = 1.0 if query.exponents is None else math.inf  # rounding can carry a cosine just past 1
+    limit = 1.0  # rounding can carry a cosine just past it
+    if query.exponents is not None:
+        limit, scores = math.inf, np.exp(scores, dtype=np.float64)
     own, words = {entry.row for entry in query.inputs}, embeddings.vocabulary
     found = Neighbors((), exact, query.inputs, unknown)
     for row, score in zip(rows.tolist(), scores.tolist(), strict=True):

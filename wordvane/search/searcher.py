@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints
+from wordvane.budget import cancellable, spend
 from wordvane.errors import InputError, NoVectorError, check_at_least, check_choice
 from wordvane.search.index import Index
 from wordvane.search.query import METHODS, Method, Neighbors, Options, Query, run_queries
@@ -15,6 +16,10 @@ from wordvane.vectors.embeddings import Embeddings, Entry, Key
 from wordvane.vectors.terms import Term, Word, direction, directions, listed, raw_vector
 
 WeightedTerm = Term | tuple[Term, float]
+ORDINARY_TERMS = 10  # so few cost about as much as any other scan, and are allowed on a model of any size
+# What 3CosMul costs for each term and candidate:
+FACTOR_SECONDS = 4e-9
+MULTIPLY_SECONDS = 3e-11  # for each dimension
 
 
 @dataclass(frozen=True)
@@ -45,13 +50,13 @@ class Searcher:
         if within is not None:
             rows, unknown = self._rows_within(listed(within))
             among = rows[rows < candidates]
-        excluded = frozenset(row for row in map(self.embeddings.find, listed(exclude)) if row is not None)
+        excluded = frozenset(row for row in map(self.embeddings.find, cancellable(listed(exclude))) if row is not None)
         return Options(min(k, size), method, among, excluded, min_score, exact, unknown)
 
     def _rows_within(self, words: list[Key]) -> tuple[Ints, list[str]]:
         """The rows of a filter, and the ids in it that have none. A catalogue always has new stock."""
         embeddings = self.embeddings
-        rows = list(map(embeddings.find if embeddings.description.text.items else embeddings.row, words))
+        rows = list(map(embeddings.find if embeddings.description.text.items else embeddings.row, cancellable(words)))
         unknown = [str(word) for word, row in zip(words, rows, strict=True) if row is None]
         return np.unique(np.array([row for row in rows if row is not None], np.int64)), unknown
 
@@ -61,9 +66,17 @@ class Searcher:
         weighted += [self._weighted(term, -1) for term in listed(negative)]
         if not weighted:
             raise InputError("A search needs at least one word or vector.", param="positive")
-        terms = [self.embeddings.lookup(term) if isinstance(term, Key) else term for term, _ in weighted]
+        if options.method == "3cosmul" and len(weighted) > ORDINARY_TERMS:
+            self._spend_on_cosmul(len(weighted), options.among)
+        terms = [self.embeddings.lookup(term) if isinstance(term, Key) else term for term, _ in cancellable(weighted)]
         targets, exponents = self._targets(terms, np.array([weight for _, weight in weighted]), options.method)
         return Query(targets, exponents, [term for term in terms if isinstance(term, Entry)], options)
+
+    def _spend_on_cosmul(self, terms: int, among: int | Ints | None) -> None:
+        vectors = self.embeddings.vectors
+        candidates = len(among) if isinstance(among, np.ndarray) else among or len(vectors)
+        seconds = terms * candidates * (FACTOR_SECONDS + vectors.dim * MULTIPLY_SECONDS)
+        spend(seconds, "method", f"3CosMul of {terms:,} terms over {candidates:,} words")
 
     def analogy_query(self, a: Word, b: Word, c: Word, options: Options) -> Query:
         """Prepare "`a` is to `b` as `c` is to the answer"."""

@@ -1,36 +1,46 @@
-"""The model folder: immutable data files in a subfolder, published by one rename of the manifest."""
+"""The model folder: its layout, and reading it. The manifest names one subfolder of immutable data files."""
 
 import json
 import mmap
 import os
 import re
-import secrets
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
-from xxhash import xxh3_64, xxh3_64_hexdigest
+from xxhash import xxh3_64_hexdigest
 
-from wordvane.arrays import Array, Arrays
+from wordvane.arrays import Array
 from wordvane.errors import InputError, ModelError, validated
 from wordvane.options import option, options_named_as
-from wordvane.storage.manifest import FORMAT_VERSION, TRAINING, FileInfo, Manifest
+from wordvane.storage.durable import replacing as replacing
+from wordvane.storage.manifest import FORMAT_VERSION, TRAINING, Manifest
 
 MANIFEST = "manifest.json"
 CHECKPOINT = "checkpoint.npz"
+LOCK = ".writer.lock"
+GENERATION = re.compile(r"data-[0-9a-f]{16}")
+DRAFT = re.compile(r"\.(manifest\.json|checkpoint\.npz)\.[0-9a-f]+")
 INDEX = "index"  # the one array stored as FAISS's own bytes, not as .npy
 ALWAYS_VERIFIED_BYTES = 64 << 20  # files up to this size cost so little to checksum that every load does
 
-# What a killed writer may leave behind. It does not make the folder someone else's.
-_OUR_LEFTOVERS = re.compile(r"data-[0-9a-f]{16}|checkpoint\.npz|\.(manifest\.json|checkpoint\.npz)\.[0-9a-f]+")
-_DATA_FILE = re.compile(r"\w[\w.]*")
+_SYSTEM_FILES = re.compile(r"\.DS_Store|\._.+|Thumbs\.db|desktop\.ini|lost\+found")
+_DATA_FILE = re.compile(r"\w[\w.]{,100}", re.ASCII)
 
 
-def check_destination(path: Path, overwrite: bool) -> None:
+def check_destination(path: Path, overwrite: bool, resuming: bool = False) -> None:
     """Refuse a path where publishing would destroy something, or cannot work."""
+    check_replaceable(path, overwrite)
+    ours = (path / MANIFEST).exists() or (resuming and (path / CHECKPOINT).exists())
+    if path.exists() and not ours and not (path.is_dir() and all(map(_is_leftover, path.iterdir()))):
+        raise ModelError(f"{path} exists and is not a model folder. Choose a new or empty folder.")
+    nearest = nearest_existing(path)
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise ModelError(f"Cannot write {path}: {nearest} is not a writable folder.")
+
+
+def check_replaceable(path: Path, overwrite: bool) -> None:
+    """Refuse to replace a manifest, unless that was asked for and it is one that we can read."""
     if (path / MANIFEST).exists():
         try:
             read_manifest(path)
@@ -38,18 +48,21 @@ def check_destination(path: Path, overwrite: bool) -> None:
             raise ModelError(f"{error} It is left untouched: choose another output path.") from None
         if not overwrite:
             raise ModelError(f"{path} already holds a model. Pass {option('overwrite', True)} to replace it.")
-    elif path.exists() and not (path.is_dir() and all(map(_OUR_LEFTOVERS.fullmatch, os.listdir(path)))):  # noqa: PTH208
-        raise ModelError(f"{path} exists and is not a model folder. Choose a new or empty folder.")
-    nearest = nearest_existing(path)
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise ModelError(f"Cannot write {path}: {nearest} is not a writable folder.")
+
+
+def _is_ours(entry: Path) -> bool:
+    name = entry.name
+    return name in (MANIFEST, CHECKPOINT, LOCK) or bool(GENERATION.fullmatch(name) or DRAFT.fullmatch(name))
+
+
+def _is_leftover(entry: Path) -> bool:
+    """Whether a stopped writer or the operating system left this, so that the folder is not someone else's."""
+    return _is_ours(entry) or bool(_SYSTEM_FILES.fullmatch(entry.name))
 
 
 def is_parent_folder(path: Path) -> bool:
     """Whether this is a folder to keep models in: not a model itself, whether whole or still being written."""
-    return path.is_dir() and not any(
-        entry.name == MANIFEST or _OUR_LEFTOVERS.fullmatch(entry.name) for entry in path.iterdir()
-    )
+    return path.is_dir() and not any(map(_is_ours, path.iterdir()))
 
 
 def nearest_existing(path: Path) -> Path:
@@ -57,82 +70,9 @@ def nearest_existing(path: Path) -> Path:
     return next(place for place in (path, *path.absolute().parents) if place.exists())
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write a file that appears at `path` whole or not at all."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    try:
-        with _durable(draft) as file:
-            yield file
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def _durable(path: Path) -> Iterator[BinaryIO]:
-    with path.open("xb") as file:
-        yield file
-        file.flush()
-        os.fsync(file.fileno())
-
-
-class _Digesting:
-    """A sink that checksums what passes through it."""
-
-    def __init__(self, write: Callable[[bytes], int]) -> None:
-        self._write = write
-        self.digest = xxh3_64()
-
-    def write(self, data: Any) -> int:
-        self.digest.update(data)
-        return self._write(data)
-
-
-def _file_name(array_name: str) -> str:
+def file_name(array_name: str) -> str:
+    """The name of the file that holds an array."""
     return f"{array_name}.faiss" if array_name == INDEX else f"{array_name}.npy"
-
-
-def _write_array(path: Path, array: Array) -> FileInfo:
-    with _durable(path) as file:
-        sink = _Digesting(file.write)
-        if path.suffix == ".npy":
-            np.lib.format.write_array(sink, array, allow_pickle=False)
-        else:
-            sink.write(array)
-        return FileInfo(size=file.tell(), xxh3=sink.digest.hexdigest())
-
-
-def publish(path: Path, arrays: Arrays, overwrite: bool, **fields: Any) -> Manifest:
-    """Write a new generation and switch to it. Readers see the old model or the new, never a mixture."""
-    check_destination(path, overwrite)
-    generation = path / f"data-{secrets.token_hex(8)}"
-    created_folder = not path.exists()
-    names = [_file_name(name) for name in arrays]
-    generation.mkdir(parents=True)
-    try:
-        files = {name: _write_array(generation / name, a) for name, a in zip(names, arrays.values(), strict=True)}
-        manifest = Manifest(created=int(time.time()), generation=generation.name, files=files, **fields)
-        check_destination(path, overwrite)  # another writer may have finished meanwhile
-        previous = read_manifest(path) if (path / MANIFEST).exists() else None
-        with replacing(path / MANIFEST) as file:
-            file.write(manifest.model_dump_json(indent=2).encode() + b"\n")
-    except BaseException:
-        _remove(generation, names)
-        if created_folder:
-            _remove(path, [])
-        raise
-    if previous:
-        _remove(path / previous.generation, list(previous.files))
-    return manifest
-
-
-def _remove(folder: Path, names: list[str]) -> None:
-    """Delete the listed files, and the folder if nothing else is in it."""
-    with suppress(OSError):
-        for name in names:
-            (folder / name).unlink(missing_ok=True)
-        folder.rmdir()
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -143,7 +83,7 @@ def read_manifest(path: Path) -> Manifest:
         raise ModelError(f"There is no model at {path}" + (f": it has no {MANIFEST}." if path.exists() else "."))
     try:
         content = json.loads((path / MANIFEST).read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise _damaged(path, f"{MANIFEST} is not JSON ({error})") from None
     if not isinstance(content, dict) or content.get("format") != "wordvane":
         raise ModelError(f"{path} is not a model folder: its {MANIFEST} is not Wordvane's.")
@@ -202,7 +142,7 @@ def _checked(path: Path, manifest: Manifest, arrays: dict[str, Array]) -> dict[s
     needed |= {"vectors.scales"} if manifest.precision != "float32" else set()
     needed |= {INDEX} if manifest.index.factory else set()
     if missing := sorted(needed - set(arrays)):
-        raise _damaged(path, f"{MANIFEST} does not list {_file_name(missing[0])}")
+        raise _damaged(path, f"{MANIFEST} does not list {file_name(missing[0])}")
     if (shape := arrays["vectors.values"].shape) != (manifest.words, manifest.dim):
         raise _damaged(path, f"its vectors have the shape {shape}, not {manifest.words, manifest.dim}")
     return arrays
