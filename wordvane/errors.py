@@ -39,7 +39,7 @@ class InputError(WordvaneError, ValueError):
     @classmethod
     def from_validation(cls, error: ValidationError) -> "InputError":
         """Restate pydantic's first complaint in one line, naming the field as its user would type it."""
-        first = error.errors()[0]
+        first = error.errors(include_url=False, include_input=False)[0]
         reason = first["msg"].removeprefix("Value error, ")
         if not first["loc"]:
             return cls(reason)

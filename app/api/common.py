@@ -1,17 +1,47 @@
 """The parts that several queries' requests and replies share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 from pybase64 import b64encode_as_string
 from pydantic import Field
 
-from wordvane.app.api.endpoint import Json, Reply, Request
+from wordvane.app.api.endpoint import Items, Json, Reply, Request
 from wordvane.app.api.limits import Limits
+from wordvane.budget import cancellable, spend
 from wordvane.errors import NoVectorError, WordvaneError
+from wordvane.model import Model
 from wordvane.vectors.embeddings import Entry
 
 Values = list[float] | str
+# What a word costs: (seconds, and seconds for each of its bytes)
+FINDING = 3e-6, 0
+STEMMING = 3e-6, 7e-7
+SPELLING = 1e-4, 3e-6  # building an unseen word's vector
+
+
+def spend_on_finding(model: Model, param: str, words: Sequence[str]) -> None:
+    """Declare the work of finding these words' rows."""
+    _spend_on(param, words, STEMMING if model.manifest.description.text.tokenizer == "korean" else FINDING, "words")
+
+
+def spend_on_lookups(model: Model, param: str, words: Sequence[str]) -> None:
+    """Declare the work of getting these words' vectors."""
+    spend_on_finding(model, param, words)
+    if model.embeddings.ngrams:
+        _spend_on(param, [word for word in words if word not in model.embeddings.vocabulary], SPELLING, "unseen words")
+
+
+def _spend_on(param: str, words: Sequence[str], cost: tuple[float, float], kind: str) -> None:
+    size = len("".join(words).encode(errors="replace"))
+    spend(len(words) * cost[0] + size * cost[1], param, f"looking up {len(words):,} {kind}")
+
+
+def look_up(model: Model, **sides: Sequence[str]) -> list[list[Entry]]:
+    """The entries of each parameter's words, if the request can afford them all."""
+    for param, words in sides.items():
+        spend_on_lookups(model, param, words)
+    return [[model.lookup(word) for word in cancellable(words)] for words in sides.values()]
 
 
 class WordRequest(Request):
@@ -26,7 +56,7 @@ class WordRequest(Request):
 class WordsRequest(Request):
     """Several words."""
 
-    words: list[str] = Field(min_length=1, examples=[["france", "spain", "tax"]])
+    words: Items[str] = Field(min_length=1, examples=[["france", "spain", "tax"]])
 
     def check(self, limits: Limits) -> None:
         limits.check_words("words", self.words)

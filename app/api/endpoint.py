@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
@@ -13,6 +13,9 @@ from wordvane.model import Model
 from wordvane.search.query import Neighbors, Query
 
 Json = dict[str, Any]
+T = TypeVar("T")
+# Every list in a request stops at its first bad item. pydantic would otherwise keep an error for each of a million.
+Items = Annotated[list[T], Field(fail_fast=True)]
 
 
 class Request(BaseModel):
@@ -38,12 +41,16 @@ class PendingSearch(NamedTuple):
     query: Query
     reply: Callable[[Neighbors], Json]
 
+    def finish(self, model: Model) -> Json:
+        """Run it alone, and give the reply."""
+        return self.reply(model.searcher.run([self.query])[0])
+
 
 class Cost(Enum):
     """How much work a query can be, which decides where a server runs it."""
 
     LOOKUP = auto()  # microseconds a word
-    TEXT = auto()  # the same, but a request may hold a whole book
+    TEXT = auto()  # the same, but a request may hold whole books: `max_text_bytes`
     SEARCH = auto()  # the handler only prepares a search
     SCAN = auto()  # may read the whole model
 
@@ -66,9 +73,7 @@ class Endpoint(Generic[R]):
     def answer(self, model: Model, request: R) -> Json:
         """The whole reply, on this thread."""
         outcome = self.handler(model, request)
-        if isinstance(outcome, PendingSearch):
-            return outcome.reply(model.searcher.run([outcome.query])[0])
-        return outcome
+        return outcome.finish(model) if isinstance(outcome, PendingSearch) else outcome
 
 
 class Endpoints(list[Endpoint[Any]]):

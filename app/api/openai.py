@@ -5,8 +5,9 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 from wordvane.app.api.common import Encoded, Values
-from wordvane.app.api.endpoint import Cost, Endpoints, Json, Reply
+from wordvane.app.api.endpoint import Cost, Endpoints, Items, Json, Reply
 from wordvane.app.api.limits import Limits
+from wordvane.budget import cancellable
 from wordvane.errors import InputError
 from wordvane.model import Model
 
@@ -18,7 +19,7 @@ class EmbeddingsRequest(Encoded):
 
     model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=False)
 
-    input: str | list[str] | list[int] | list[list[int]] = Field(examples=["The state of the union"])
+    input: str | Items[str] | Items[int] | Items[Items[int]] = Field(examples=["The state of the union"])
     dimensions: int | None = Field(None, description="If given, it must be the model's own.")
 
     def check(self, limits: Limits) -> None:
@@ -59,7 +60,7 @@ def embeddings(model: Model, request: EmbeddingsRequest) -> Json:
         raise InputError(
             f"This model has {model.dim} dimensions, and its vectors cannot be shortened.", param="dimensions"
         )
-    encode, found = request.encoder, [model.text_vector(text) for text in texts]
+    encode, found = request.encoder, [model.text_vector(text) for text in cancellable(texts)]
     data = [{"object": "embedding", "index": at, "embedding": encode(text.vector)} for at, text in enumerate(found)]
     tokens = sum(len(text.words) + len(text.skipped) for text in found)
     return {

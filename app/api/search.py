@@ -5,9 +5,18 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from wordvane.app.api.common import Error, Inputs, WordRequest, WordsRequest, inputs_reply, missing_reply
-from wordvane.app.api.endpoint import Cost, Endpoints, Json, PendingSearch, Reply, Request
-from wordvane.app.api.limits import Limits, at_most
+from wordvane.app.api.common import (
+    Error,
+    Inputs,
+    WordRequest,
+    WordsRequest,
+    inputs_reply,
+    missing_reply,
+    spend_on_finding,
+    spend_on_lookups,
+)
+from wordvane.app.api.endpoint import Cost, Endpoints, Items, Json, PendingSearch, Reply, Request
+from wordvane.app.api.limits import Limits
 from wordvane.errors import NoVectorError
 from wordvane.model import Model
 from wordvane.search import query
@@ -24,8 +33,8 @@ class SearchOptions(Request):
     k: int = Field(10, ge=1, description="How many answers.")
     exact: bool = Field(False, description="Scan every word, even if the model has an approximate index.")
     method: Method = Field("3cosadd", description="How terms combine. 3CosMul is always exact.")
-    within: list[str] | None = Field(None, description="Answer only with these words.")
-    exclude: list[str] = Field(default_factory=list, description="Never answer with these words.")
+    within: list[str] | None = Field(None, fail_fast=True, description="Answer only with these words.")
+    exclude: Items[str] = Field(default_factory=list, description="Never answer with these words.")
     most_frequent: int | None = Field(None, ge=1, description="Answer only with so many of the commonest words.")
     min_score: float | None = Field(None, description="Drop answers that score less.")
 
@@ -34,10 +43,14 @@ class SearchOptions(Request):
             limits.check_lengths("within", self.within)
         if self.exclude:
             limits.check_lengths("exclude", self.exclude)
-        at_most(limits.max_k, "k", self.k, "answers")
+        limits.at_most("max_k", "k", self.k, "answers")
 
     def options(self, model: Model) -> Options:
         """These options as the model's searcher takes them."""
+        if self.within:
+            spend_on_finding(model, "within", self.within)
+        if self.exclude:
+            spend_on_finding(model, "exclude", self.exclude)
         return model.searcher.options(
             self.k, self.method, self.exact, self.within, self.exclude, self.most_frequent, self.min_score
         )
@@ -117,32 +130,38 @@ class WeightedWord(BaseModel, extra="forbid", coerce_numbers_to_str=True, allow_
 class WeightedVector(BaseModel, extra="forbid", allow_inf_nan=False, defer_build=True):
     """A raw vector that counts `weight` times."""
 
-    vector: list[float]
+    vector: Items[float]
     weight: float = 1
 
 
-Term = str | list[float] | WeightedWord | WeightedVector
+Term = str | Items[float] | WeightedWord | WeightedVector
 
 
 class SearchRequest(SearchOptions):
     """The words most like the positive terms and least like the negative ones."""
 
-    positive: list[Term] = Field([], examples=[["his", {"word": "she", "weight": 1.5}]])
-    negative: list[Term] = Field([], examples=[["he"]])
+    positive: Items[Term] = Field([], examples=[["his", {"word": "she", "weight": 1.5}]])
+    negative: Items[Term] = Field([], examples=[["he"]])
 
     def check(self, limits: Limits) -> None:
         for name, terms in ("positive", self.positive), ("negative", self.negative):
             limits.check_batch(name, terms)
-            words = (term.word if isinstance(term, WeightedWord) else term for term in terms)
-            limits.check_lengths(name, (word for word in words if isinstance(word, str)))
+            limits.check_lengths(name, _words(terms))
         super().check(limits)
 
 
 @endpoints.add("POST", "/v1/search", SearchRequest, Neighbors, Cost.SEARCH)
 def search(model: Model, request: SearchRequest) -> PendingSearch:
     """The words most like the positive words or vectors, and least like the negative ones."""
+    spend_on_lookups(model, "positive", _words(request.positive))
+    spend_on_lookups(model, "negative", _words(request.negative))
     positive, negative = map(_term, request.positive), map(_term, request.negative)
     return PendingSearch(model.searcher.query(positive, negative, request.options(model)), _found)
+
+
+def _words(terms: list[Term]) -> list[str]:
+    unweighted = (term.word if isinstance(term, WeightedWord) else term for term in terms)
+    return [term for term in unweighted if isinstance(term, str)]
 
 
 def _term(term: Term) -> Any:
@@ -157,7 +176,7 @@ class BatchNeighborsRequest(SearchOptions, WordsRequest):
     def check(self, limits: Limits) -> None:
         limits.check_words("words", self.words)
         super().check(limits)
-        at_most(limits.max_results, "words", self.k * len(self.words), "answers in all")
+        limits.at_most("max_results", "words", self.k * len(self.words), "answers in all")
 
 
 class BatchNeighbors(Reply):
@@ -170,6 +189,7 @@ class BatchNeighbors(Reply):
 @endpoints.add("POST", "/v1/batch-neighbors", BatchNeighborsRequest, BatchNeighbors, Cost.SCAN)
 def batch_neighbors(model: Model, request: BatchNeighborsRequest) -> Json:
     """For each word in order, its neighbours or its own error."""
+    spend_on_lookups(model, "words", request.words)
     options = request.options(model)
     results = model.searcher.try_batch_neighbors(request.words, options)
     return _unknown(options.unknown) | {

@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from wordvane.app.api.common import Inputs, Word, WordsRequest, inputs_reply, word_reply
-from wordvane.app.api.endpoint import Cost, Endpoints, Json, Reply, Request
-from wordvane.app.api.limits import Limits, at_most
+from wordvane.app.api.common import Inputs, Word, WordsRequest, inputs_reply, look_up, word_reply
+from wordvane.app.api.endpoint import Cost, Endpoints, Items, Json, Reply, Request
+from wordvane.app.api.limits import Limits
 from wordvane.model import Model
 
 endpoints = Endpoints()
@@ -37,8 +37,8 @@ def similarity(model: Model, request: PairRequest) -> Json:
 class SetsRequest(Request):
     """Two sets of words."""
 
-    a: list[str] = Field(min_length=1, examples=[["france", "spain"]])
-    b: list[str] = Field(min_length=1, examples=[["germany"]])
+    a: Items[str] = Field(min_length=1, examples=[["france", "spain"]])
+    b: Items[str] = Field(min_length=1, examples=[["germany"]])
 
     def check(self, limits: Limits) -> None:
         limits.check_words("a", self.a)
@@ -48,20 +48,22 @@ class SetsRequest(Request):
 @endpoints.add("POST", "/v1/set-similarity", SetsRequest, Similarity, Cost.LOOKUP)
 def set_similarity(model: Model, request: SetsRequest) -> Json:
     """The cosine of the mean vectors of two sets of words."""
-    a, b = ([model.lookup(word) for word in side] for side in (request.a, request.b))
+    a, b = look_up(model, a=request.a, b=request.b)
     return {"similarity": model.set_similarity(a, b)} | inputs_reply(a + b)
 
 
 class MatrixRequest(WordsRequest):
     """Every word against every column word."""
 
-    columns: list[str] | None = Field(None, min_length=1, description="Compare with these, not with each other.")
+    columns: list[str] | None = Field(
+        None, fail_fast=True, min_length=1, description="Compare with these, not with each other."
+    )
 
     def check(self, limits: Limits) -> None:
         columns = self.columns or self.words
         limits.check_words("words", self.words)
         limits.check_words("columns", columns)
-        at_most(limits.max_results, "words", len(self.words) * len(columns), "cells")
+        limits.at_most("max_results", "words", len(self.words) * len(columns), "cells")
 
 
 class Matrix(Reply):
@@ -75,8 +77,8 @@ class Matrix(Reply):
 @endpoints.add("POST", "/v1/similarity-matrix", MatrixRequest, Matrix, Cost.LOOKUP)
 def similarity_matrix(model: Model, request: MatrixRequest) -> Json:
     """The cosine of every word with every column word."""
-    rows = [model.lookup(word) for word in request.words]
-    columns = [model.lookup(word) for word in request.columns] if request.columns else rows
+    rows, columns = look_up(model, words=request.words, columns=request.columns or ())
+    columns = columns or rows
     matrix = model.similarity_matrix(rows, columns)
     return {"rows": list(map(word_reply, rows)), "columns": list(map(word_reply, columns)), "matrix": matrix}
 
@@ -90,5 +92,5 @@ class OddOneOut(Inputs):
 @endpoints.add("POST", "/v1/odd-one-out", WordsRequest, OddOneOut, Cost.LOOKUP)
 def odd_one_out(model: Model, request: WordsRequest) -> Json:
     """The word that fits the others least."""
-    entries = [model.lookup(word) for word in request.words]
+    (entries,) = look_up(model, words=request.words)
     return {"word": model.odd_one_out(entries)} | inputs_reply(entries)

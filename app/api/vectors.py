@@ -2,9 +2,20 @@
 
 from pydantic import Field
 
-from wordvane.app.api.common import Encoded, Error, Values, Word, WordRequest, WordsRequest, missing_reply, word_reply
-from wordvane.app.api.endpoint import Cost, Endpoints, Json, Reply
+from wordvane.app.api.common import (
+    Encoded,
+    Error,
+    Values,
+    Word,
+    WordRequest,
+    WordsRequest,
+    missing_reply,
+    spend_on_lookups,
+    word_reply,
+)
+from wordvane.app.api.endpoint import Cost, Endpoints, Items, Json, Reply
 from wordvane.app.api.limits import Limits
+from wordvane.budget import cancellable
 from wordvane.errors import NoVectorError
 from wordvane.model import Model
 from wordvane.vectors.embeddings import Entry
@@ -46,9 +57,11 @@ class Vectors(Reply):
 def vectors(model: Model, request: VectorsRequest) -> Json:
     """For each word in order, its vector or its own error."""
     block, others = model.embeddings.gather(request.words)
+    if others:
+        spend_on_lookups(model, "words", [request.words[place] for place in others])
     stored = zip(request.words, map(request.encoder, block), strict=True)
     results = [{"word": word, "known": True, "vector": values} for word, values in stored]
-    for place in others:
+    for place in cancellable(others):
         try:
             results[place] = _vector(model.lookup(request.words[place]), request)
         except NoVectorError as failure:
@@ -59,7 +72,7 @@ def vectors(model: Model, request: VectorsRequest) -> Json:
 class TextsRequest(Encoded):
     """Each text's vector. A text is a string, or a list of ready-made tokens."""
 
-    texts: list[str | list[str]] = Field(min_length=1, examples=[["The state of the union"]])
+    texts: Items[str | Items[str]] = Field(min_length=1, examples=[["The state of the union"]])
 
     def check(self, limits: Limits) -> None:
         limits.check_batch("texts", self.texts)
@@ -84,7 +97,7 @@ class TextVectors(Reply):
 def text_vectors(model: Model, request: TextsRequest) -> Json:
     """For each text in order, the normalised mean of its words' unit vectors, or its own error."""
     encode, results = request.encoder, []
-    for text in request.texts:
+    for text in cancellable(request.texts):
         try:
             found = model.text_vector(text)
             results.append({"vector": encode(found.vector), "words": found.words, "skipped": found.skipped})

@@ -4,11 +4,14 @@ from pydantic import Field
 
 from wordvane.app.api.common import WordRequest
 from wordvane.app.api.endpoint import Cost, Endpoints, Json, Reply, Request
-from wordvane.app.api.limits import Limits, at_most
+from wordvane.app.api.limits import Limits
+from wordvane.budget import spend
 from wordvane.model import Model
 from wordvane.storage.manifest import Description, IndexInfo
 
 endpoints = Endpoints()
+LISTING_SECONDS = 3e-6  # for each word of a page
+MATCHING_SECONDS = 2e-8  # for each word of the model, if there is a prefix
 
 
 class WordInfo(Reply):
@@ -34,7 +37,7 @@ class VocabularyRequest(Request):
 
     def check(self, limits: Limits) -> None:
         limits.check_word("prefix", self.prefix)
-        at_most(limits.max_batch, "limit", self.limit, "words")
+        limits.at_most("max_batch", "limit", self.limit, "words")
 
 
 class Vocabulary(Reply):
@@ -44,9 +47,11 @@ class Vocabulary(Reply):
     next_offset: int | None
 
 
-@endpoints.add("GET", "/v1/vocabulary", VocabularyRequest, Vocabulary, Cost.SCAN)
+@endpoints.add("GET", "/v1/vocabulary", VocabularyRequest, Vocabulary, Cost.LOOKUP)
 def vocabulary(model: Model, request: VocabularyRequest) -> Json:
     """A page of the vocabulary, or of the words with a prefix."""
+    matching = len(model) * MATCHING_SECONDS if request.prefix else 0
+    spend(request.limit * LISTING_SECONDS + matching, "limit", "listing the page")
     page = model.vocabulary(request.prefix, request.offset, request.limit + 1)
     following = request.offset + request.limit if len(page) > request.limit else None
     return {"words": [entry._asdict() for entry in page[: request.limit]], "next_offset": following}

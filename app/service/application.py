@@ -1,6 +1,7 @@
 """The whole service: the router, plus the key, probes, metrics and explorer."""
 
 import gc
+import logging
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -19,6 +20,7 @@ from starlette.exceptions import HTTPException
 from threadpoolctl import threadpool_limits
 
 from wordvane import __version__
+from wordvane.app.service.connection import SETTINGS
 from wordvane.app.service.middleware import AuthMiddleware, TelemetryMiddleware
 from wordvane.app.service.responses import GENERATION_HEADER, error_response, wrong_method_response
 from wordvane.app.service.route import RouteIndex
@@ -63,14 +65,15 @@ def create_app(settings: ServerSettings) -> FastAPI:
             route.operation_id = route.name  # short names for generated clients; here no other route can clash
 
     @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
         configure_logging()
+        logging.getLogger("wordvane").info(settings.key_notice)
         threadpool_limits(1)  # the pools are the parallelism
         sys.setswitchinterval(0.001)  # the longest that a busy pool keeps the event loop waiting
         async with router.lifespan_context(app):
             gc.freeze()  # so that a full collection does not walk every imported module mid-request
             gc.set_threshold(5000)  # at the default of 700, the requests of one turn of the loop set off a collection
-            yield
+            yield {SETTINGS: settings}
 
     app = Application(
         title="Wordvane",

@@ -2,25 +2,29 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Container
+from collections.abc import AsyncIterator, Callable, Container
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from wordvane.app.api.endpoint import Cost, Endpoint, PendingSearch, to_json
+from wordvane.app.service.buffers import SMALL_BYTES, Buffers, LargeResponse
 from wordvane.app.service.parsing import parse, read_body
-from wordvane.app.service.pools import Pools
+from wordvane.app.service.pools import Pools, WorkerPool
 from wordvane.app.service.registry import Registry
 from wordvane.app.service.responses import CLIENT_GONE, JsonResponse, error_response
 from wordvane.app.service.settings import RouterSettings
+from wordvane.budget import Budget, Cancelled, OverBudget
 from wordvane.cpu import available_cpus
 from wordvane.errors import NoVectorError, WordvaneError
 from wordvane.model import Model
 
-INLINE_BYTES = 1024  # a request this small holds too few words to be slow
+INLINE_BYTES = 1024  # a request this small is tried on the event loop,
+INLINE_SECONDS = 0.003  # and moves to a pool if it declares more work than this
+T = TypeVar("T")
 Outcome = bytes | PendingSearch | WordvaneError
 
 
@@ -30,6 +34,7 @@ class Dispatcher:
     def __init__(self, registry: Registry, settings: RouterSettings) -> None:
         self.registry = registry
         self.settings = settings
+        self._buffers = Buffers(settings.max_buffered_bytes)
         # A server has one event loop, but a test client may start one for each request.
         self._pools: WeakKeyDictionary[asyncio.AbstractEventLoop, Pools] = WeakKeyDictionary()
         self._stop_watching: threading.Event | None = None
@@ -37,8 +42,7 @@ class Dispatcher:
     @asynccontextmanager
     async def lifespan(self, app: object) -> AsyncIterator[None]:
         """Get ready before the first request, and stop every thread after the last."""
-        for model in self.registry.models.values():
-            model.index.open()
+        self.registry.open_indexes()
         self.keep_watching()
         try:
             yield
@@ -69,22 +73,37 @@ class Dispatcher:
         self.keep_watching()
         try:
             if endpoint.method == "GET":
-                content = request.scope["query_string"]
-            else:
-                content = await read_body(request, self.settings.max_body_bytes)
-            if len(content) <= INLINE_BYTES and endpoint.cost is not Cost.SCAN:
-                model, outcome = self._handle(endpoint, content, claimed)
-            else:
-                pool = self.pools.lookups if endpoint.cost is Cost.LOOKUP else self.pools.scans
-                model, outcome = await pool.run(self._handle, endpoint, content, claimed)
-            return JsonResponse(outcome, model) if isinstance(outcome, bytes) else await self._finish(model, outcome)
+                return await self._answer(endpoint, request, request.scope["query_string"], claimed)
+            with self._buffers.holding() as hold:
+                content = await read_body(request, endpoint, self.settings, hold)
+                return await self._answer(endpoint, request, content, claimed)
         except WordvaneError as error:
-            return error_response(error)
-        except ClientDisconnect:
+            return error_response(error.with_traceback(None))
+        except (ClientDisconnect, Cancelled):
             return Response(status_code=CLIENT_GONE)
 
+    async def _answer(
+        self, endpoint: Endpoint[Any], request: Request, content: bytes, claimed: Container[str]
+    ) -> Response:
+        outcome: Outcome | None = None
+        if len(content) <= INLINE_BYTES and endpoint.cost is not Cost.SCAN:
+            budget = Budget(min(INLINE_SECONDS, self.settings.max_work_seconds))
+            model, outcome = budget.run(self._handle, endpoint, content, claimed)
+        if outcome is None or isinstance(outcome, OverBudget):
+            pool = self._pool_for(endpoint.cost, len(content))
+            model, outcome = await self._run(pool, request, self._handle, endpoint, content, claimed)
+        if isinstance(outcome, PendingSearch):
+            outcome = await self._search(model, outcome, request)
+        if isinstance(outcome, bytes):
+            if len(outcome) > SMALL_BYTES:
+                return LargeResponse(outcome, model, self._buffers)
+            return JsonResponse(outcome, model)
+        if isinstance(outcome, NoVectorError):  # its message looks for near spellings, which takes a moment
+            return await self.pools.lookups.run(error_response, outcome, model)
+        return error_response(outcome, model)
+
     def _handle(self, endpoint: Endpoint[Any], content: bytes, claimed: Container[str]) -> tuple[Model, Outcome]:
-        request = parse(endpoint, content, claimed)
+        request = parse(endpoint, content, claimed, self.settings)
         request.check(self.settings)
         model = self.registry.get(request.model)
         try:
@@ -93,13 +112,29 @@ class Dispatcher:
             return model, error.with_traceback(None)  # its frames would keep the body until a collection
         return model, reply if isinstance(reply, PendingSearch) else to_json(reply)
 
-    async def _finish(self, model: Model, outcome: PendingSearch | WordvaneError) -> Response:
-        if isinstance(outcome, NoVectorError):  # its message looks for near spellings, which takes a moment
-            return await self.pools.lookups.run(error_response, outcome, model)
-        if isinstance(outcome, WordvaneError):
-            return error_response(outcome, model)
-        if outcome.query.indexable and model.index.info.factory:
-            found = await self.pools.searches.search(model, outcome.query)
-        else:
-            (found,) = await self.pools.scans.run(model.searcher.run, [outcome.query])
-        return JsonResponse(to_json(outcome.reply(found)), model)
+    def _pool_for(self, cost: Cost, size: int) -> WorkerPool:
+        """Requests that may take seconds have pools of their own."""
+        if cost is Cost.SCAN:
+            return self.pools.scans if size <= INLINE_BYTES else self.pools.bulk_scans
+        return self.pools.lookups if size <= SMALL_BYTES else self.pools.bulk_lookups
+
+    async def _search(self, model: Model, search: PendingSearch, request: Request) -> bytes:
+        if search.query.indexable and model.index.info.factory:
+            return to_json(search.reply(await self.pools.searches.search(model, search.query)))
+        return await self._run(self.pools.scans, request, lambda: to_json(search.finish(model)))
+
+    async def _run(self, pool: WorkerPool, request: Request, work: Callable[..., T], *arguments: Any) -> T:
+        """Do work in a pool, within a budget, for as long as its client and this task wait for it."""
+        budget = Budget(self.settings.max_work_seconds)
+        watcher = asyncio.create_task(_cancel_on_disconnect(request, budget))
+        try:
+            return await pool.run(budget.run, work, *arguments)
+        finally:
+            budget.cancelled = True
+            watcher.cancel()
+
+
+async def _cancel_on_disconnect(request: Request, budget: Budget) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        await asyncio.sleep(0.01)  # a middleware that replays the body may never block
+    budget.cancelled = True

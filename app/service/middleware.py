@@ -1,5 +1,6 @@
 """What every request to `wordvane serve` passes through before its route."""
 
+import asyncio
 import hmac
 import logging
 from collections.abc import Awaitable
@@ -7,6 +8,7 @@ from time import perf_counter
 
 from pydantic import SecretStr
 from starlette.datastructures import Headers
+from starlette.routing import get_route_path  # type: ignore[attr-defined]
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wordvane.app.service.responses import error_response
@@ -24,7 +26,7 @@ class AuthMiddleware:
         self.key = key.get_secret_value().encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or "/v1" not in scope["path"] or self._has_key(scope):
+        if scope["type"] != "http" or not get_route_path(scope).startswith("/v1") or self._has_key(scope):
             return await self.app(scope, receive, send)
         refusal = WordvaneError("This server needs a key: send `Authorization: Bearer KEY`.", code="invalid_api_key")
         await error_response(refusal)(scope, receive, send)
@@ -53,6 +55,10 @@ class TelemetryMiddleware:
 
         try:
             await self.app(scope, receive, send_and_note)
+        except asyncio.CancelledError:  # the time for a graceful shutdown has run out
+            if not status:
+                closing = WordvaneError("The server is closing. Try again.", code="unavailable")
+                await error_response(closing)(scope, receive, send_and_note)
         except Exception:
             log.exception("request failed")
             if not status:

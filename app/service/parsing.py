@@ -3,33 +3,62 @@
 FastAPI would parse on the event loop, however large the body, and would report faults in its own shape.
 """
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from typing import Any
 from urllib.parse import parse_qsl
 
 from starlette.requests import Request
 
-from wordvane.app.api.endpoint import Endpoint, Json, R
+from wordvane.app.api.endpoint import Cost, Endpoint, Json, R
+from wordvane.app.api.limits import Limits
+from wordvane.arrays import spans
 from wordvane.errors import InputError, WordvaneError, validated
 
+STRUCTURE_COST = 8  # a list, an object or a field takes about as long to parse and check as so many plain values
+COUNTING_BYTES = 1 << 16  # at a time, so that other threads get their turns
 
-async def read_body(request: Request, limit: int) -> bytes:
-    """The body, whether or not its length was announced."""
+
+async def read_body(request: Request, endpoint: Endpoint[Any], limits: Limits, hold: Callable[[int], None]) -> bytes:
+    """The body, whether or not its length was announced. `hold` is told its size as it grows."""
+    setting, limit = "max_body_bytes", limits.max_body_bytes
+    if endpoint.cost is Cost.TEXT and limits.max_text_bytes > limit:
+        setting, limit = "max_text_bytes", limits.max_text_bytes
     body = bytearray()
     if int(request.headers.get("content-length", 0)) <= limit:
         async for chunk in request.stream():
             body += chunk
             if len(body) > limit:
                 break
+            hold(len(body))
         else:
             return bytes(body)
-    raise WordvaneError(f"The body is larger than the limit of {limit:,} bytes.", code="body_too_large")
+    raise WordvaneError(f"The body is larger than the limit of {limit:,} bytes ({setting}).", code="body_too_large")
 
 
-def parse(endpoint: Endpoint[R], content: bytes, claimed: Container[str]) -> R:
+def has_more_values(body: bytes, limit: int) -> bool:
+    """Whether JSON is too dense to parse. Parsing holds the GIL, and takes up to 30 bytes for each of the body's."""
+    if len(body) * STRUCTURE_COST <= limit:
+        return False
+    count, in_string, backslash = 0, 0, b""
+    for span in spans(len(body), COUNTING_BYTES):
+        unescaped = (backslash + body[span]).replace(b"\\\\", b"").replace(b'\\"', b"")
+        pieces = unescaped.split(b'"')
+        outside = b"".join(pieces[in_string::2])
+        count += outside.count(b",") + STRUCTURE_COST * sum(map(outside.count, b"[{:"))
+        if count > limit:
+            return True
+        in_string = (in_string + len(pieces) - 1) % 2
+        backslash = b"\\" if unescaped.endswith(b"\\") else b""
+    return False
+
+
+def parse(endpoint: Endpoint[R], content: bytes, claimed: Container[str], limits: Limits) -> R:
     """Validate a JSON body or a query string. An unknown parameter is an error, unless a dependency `claimed` it."""
     schema = endpoint.request
     if endpoint.method == "POST":
+        if has_more_values(content, limits.max_values):
+            message = f"The body holds more JSON values than the limit of {limits.max_values:,} (max_values)."
+            raise InputError(message, code="limit_exceeded")
         return validated(schema.model_validate_json, content)
     values: dict[str, Any] = {}
     for name, value in _pairs(content):

@@ -28,7 +28,8 @@ class WorkerPool:
     def _admit(self, future: Callable[[], "asyncio.Future[T]"]) -> "asyncio.Future[T]":
         if self._in_flight >= self._limit:
             raise WordvaneError(
-                f"The server is busy: {self._limit} such requests are waiting. Try again.", code="overloaded"
+                f"The server is busy: {self._limit} such requests are waiting (max_in_flight). Try again.",
+                code="overloaded",
             )
         self._in_flight += 1
         admitted = future()
@@ -93,14 +94,17 @@ class SearchPool(WorkerPool):
 
 
 class Pools:
-    """The three pools of one event loop."""
+    """The pools of one event loop."""
 
     def __init__(self, threads: int, limit: int) -> None:
+        # Python's lock lets only one thread at a time look words up. The second lets a short request pass a long one.
         self.lookups = WorkerPool(2, limit)
+        self.bulk_lookups = WorkerPool(2, limit)
         self.searches = SearchPool(threads, limit)
         self.scans = WorkerPool(threads + 1, limit)  # one more, so that one long scan does not stop a short one
+        self.bulk_scans = WorkerPool(threads, limit)
 
     def close(self) -> None:
         """Stop the threads."""
-        for pool in self.lookups, self.searches, self.scans:
+        for pool in self.lookups, self.bulk_lookups, self.searches, self.scans, self.bulk_scans:
             pool.close()

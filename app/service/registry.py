@@ -16,7 +16,10 @@ log = logging.getLogger("wordvane")
 
 
 class Registry:
-    """Models by name. A request keeps the model that it started with, whatever is swapped in meanwhile."""
+    """Models by name, each with every checksum verified.
+
+    A request keeps the model that it started with, whatever is swapped in meanwhile.
+    """
 
     def __init__(self, paths: Sequence[Path]) -> None:
         """Each path is a model, which must open, or a parent folder, whose models may come and go."""
@@ -33,7 +36,7 @@ class Registry:
                 self._parents.append(_absolute(path))
             else:
                 self._named.append(_absolute(path))
-                model = load(self._named[-1])
+                model = load(self._named[-1], verify=True)
                 _check_name(model.path, self.models.get(model.name))
                 self.models[model.name] = model
         self.refresh(starting=True)
@@ -50,6 +53,11 @@ class Registry:
             reason = "A folder of models is served" if self._parents else "Several models are loaded"
             raise InputError(f"{reason}, so name one: {loaded}.", param="model")
         raise WordvaneError(f"There is no model '{name}'. Loaded: {loaded}.", param="model", code="model_not_found")
+
+    def open_indexes(self) -> None:
+        """Do now what each model's first search would."""
+        for model in self.models.values():
+            model.index.open()
 
     def watch(self, seconds: float, stop: threading.Event) -> None:
         """Refresh every so often, until told to stop."""
@@ -81,13 +89,13 @@ class Registry:
                 return
             if candidate == refused and time.monotonic() < retry:
                 return
-            model = load(path, verify=not starting)
+            model = load(path, verify=True)
             if not starting:
                 model.index.open()
-        except (WordvaneError, OSError, RuntimeError) as error:
+        except (WordvaneError, OSError, RuntimeError, MemoryError) as error:
             if candidate != refused:
                 event = "model refused" if current is None else "model refused; the old one keeps serving"
-                _report(logging.ERROR, event, model=_printable(path.name), reason=_printable(str(error)))
+                _report(logging.ERROR, event, model=_printable(path.name), reason=_printable(str(error) or repr(error)))
             self._refused[path] = candidate, time.monotonic() + RETRY_SECONDS
         else:
             self.models = self.models | {model.name: model}

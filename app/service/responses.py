@@ -13,17 +13,21 @@ from wordvane.model import Model
 GENERATION_HEADER = "wordvane-generation"
 CLIENT_GONE = 499  # nginx's status for a request whose client left; only logs and metrics ever see it
 _STATUS = {
+    "bad_request": (400, "invalid_request_error"),
     "invalid_api_key": (401, "authentication_error"),
     "word_not_found": (404, "not_found_error"),
     "model_not_found": (404, "not_found_error"),
     "route_not_found": (404, "not_found_error"),
     "method_not_allowed": (405, "invalid_request_error"),
+    "request_timeout": (408, "invalid_request_error"),
     "body_too_large": (413, "invalid_request_error"),
     "invalid_input": (422, "invalid_request_error"),
     "limit_exceeded": (422, "invalid_request_error"),
     "overloaded": (429, "rate_limit_error"),
+    "headers_too_large": (431, "invalid_request_error"),
+    "unavailable": (503, "server_error"),
 }
-_HEADERS = {401: {"www-authenticate": "Bearer"}, 429: {"retry-after": "1"}}
+_HEADERS = {401: {"www-authenticate": "Bearer"}, 429: {"retry-after": "1"}, 503: {"retry-after": "1"}}
 DOCUMENTED: dict[int | str, dict[str, Any]] = {
     200: {
         "headers": {
@@ -37,6 +41,7 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
     413: {"model": Error, "description": "The body is too large."},
     422: {"model": Error, "description": "The request is invalid, or past a limit."},
     429: {"model": Error, "description": "Too much work is waiting."},
+    503: {"model": Error, "description": "The server is closing, or has too many connections."},
 }
 
 

@@ -30,11 +30,15 @@ def create_router(
     reload_seconds: float = _DEFAULT.reload_seconds,
     threads: int | None = _DEFAULT.threads,
     max_body_bytes: int = _DEFAULT.max_body_bytes,
+    max_text_bytes: int = _DEFAULT.max_text_bytes,
+    max_values: int = _DEFAULT.max_values,
+    max_work_seconds: float = _DEFAULT.max_work_seconds,
     max_batch: int = _DEFAULT.max_batch,
     max_k: int = _DEFAULT.max_k,
     max_results: int = _DEFAULT.max_results,
     max_word_length: int = _DEFAULT.max_word_length,
     max_in_flight: int = _DEFAULT.max_in_flight,
+    max_buffered_bytes: int = _DEFAULT.max_buffered_bytes,
 ) -> APIRouter:
     """Load the models, and return a router that answers for them. It reads no variable and changes nothing global.
 
@@ -43,23 +47,18 @@ def create_router(
         reload_seconds: How often to look for newly published models; 0 for never.
         threads: How many searches run at once. By default, one for each CPU.
         max_body_bytes: A larger body gets 413.
+        max_text_bytes: The same for a body of texts, if this is the larger.
+        max_values: JSON values in a body. A list, an object or a field counts as 8.
+        max_work_seconds: Estimated CPU time for a request's unseen words, filters and 3CosMul terms.
         max_batch: Words, texts or terms in a request, or words in a page.
         max_k: Answers to one search.
         max_results: Scores in one reply: words × k, or rows × columns.
         max_word_length: Characters in a word.
         max_in_flight: Waiting requests of one kind; more get 429.
+        max_buffered_bytes: Large bodies and replies held at once; more get 429.
     """
-    settings = validated(
-        RouterSettings,
-        reload_seconds=reload_seconds,
-        threads=threads,
-        max_body_bytes=max_body_bytes,
-        max_batch=max_batch,
-        max_k=max_k,
-        max_results=max_results,
-        max_word_length=max_word_length,
-        max_in_flight=max_in_flight,
-    )
+    keywords = {name: value for name, value in locals().items() if name != "models"}
+    settings = validated(RouterSettings, **keywords)
     paths = [models] if isinstance(models, str | os.PathLike) else models
     dispatcher = Dispatcher(Registry([Path(path) for path in paths]), settings)
     router = APIRouter(

@@ -6,16 +6,21 @@ import socket
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
 
 from wordvane.app.service.registry import Registry
 from wordvane.app.service.settings import ServerSettings
+from wordvane.app.service.telemetry import configure_logging
+from wordvane.app.service.workers import Supervisor
 from wordvane.errors import WordvaneError
 from wordvane.formats import import_vectors
 from wordvane.options import options_named_as
 from wordvane.textfiles import bare_name
+
+SPARE_FILES = 1024  # for models, logs and connections that are being dropped
 
 
 def run_server(
@@ -31,22 +36,47 @@ def run_server(
             os.environ |= {"PROMETHEUS_MULTIPROC_DIR": scratch, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        _allow_open_files(settings.max_connections + SPARE_FILES)
         listener.listen()
-        say(f"Serving {names} at {url} (API docs: {url}/docs)")
+        say(f"Serving {names} at {url} (API docs: {url}/docs). {settings.key_notice}")
         if greet:
             greet(url)
         with options_named_as("keywords"):  # a reply names parameters, even if a command started the server
-            uvicorn.run(
-                "wordvane.app.main:app",
-                fd=listener.fileno(),
-                workers=settings.workers,
-                log_config={"version": 1, "disable_existing_loggers": False},
-                access_log=False,
-                server_header=False,
-                proxy_headers=False,
-                ws="none",
-                timeout_graceful_shutdown=settings.shutdown_seconds,
-            )
+            _serve(settings, listener)
+
+
+def _serve(settings: ServerSettings, listener: socket.socket) -> None:
+    config = uvicorn.Config(
+        "wordvane.app.service.workers:start_worker",
+        factory=True,
+        http="wordvane.app.service.connection:Connection",
+        ws="none",
+        workers=settings.workers,
+        root_path=settings.root_path.rstrip("/"),
+        log_config={"version": 1, "disable_existing_loggers": False},
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        timeout_keep_alive=settings.keep_alive_seconds,
+        timeout_graceful_shutdown=settings.shutdown_seconds,
+    )
+    configure_logging()
+    with suppress(KeyboardInterrupt):
+        if settings.workers > 1:
+            Supervisor(config, [listener]).run()
+        else:
+            uvicorn.Server(config).run([listener])
+
+
+def _allow_open_files(count: int) -> None:
+    """The usual soft limit of 1,024 would stop us from accepting a client in place of a silent one."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:
+            with suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (count if hard < 0 else min(count, hard), hard))
 
 
 def _bind(settings: ServerSettings) -> socket.socket:
