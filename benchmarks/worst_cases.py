@@ -27,6 +27,7 @@ import wordvane
 from benchmarks.measure import WORDVANE, hardware, print_header, print_row
 from benchmarks.service import server
 from wordvane.app.api.limits import Limits
+from wordvane.app.service.parsing import STRUCTURE_COST
 from wordvane.search.searcher import FACTOR_SECONDS, MULTIPLY_SECONDS
 
 LIMITS = Limits()
@@ -97,11 +98,11 @@ def text_cases(model: wordvane.Model, draw: random.Random) -> Iterator[Case]:
     tokens = draw.choices(common, 1 / np.arange(1, len(common) + 1), k=1_000_000)
     prose = " ".join(tokens)
     chunks = [prose[at : at + 4000] for at in range(0, 4_000_000, 4000)]
-    size = LIMITS.max_text_bytes - 100
+    size, shortest = LIMITS.max_text_bytes - 100, min(filter(str.isalpha, common), key=len) + " "
     nonsense = " ".join("".join(draw.choices(string.ascii_lowercase, k=9)) for _ in range(size // 10))
     for route, field in ("embeddings", "input"), ("text-vectors", "texts"):
         yield Case(route, "1,000 texts of 4,000 characters", {field: chunks}, real_use=True)
-        yield Case(route, "one word, repeated", {field: ["a " * (size // 2)]})
+        yield Case(route, "one word, repeated", {field: [shortest * (size // len(shortest.encode()))]})
         yield Case(route, "distinct unseen words", {field: [nonsense]})
         yield Case(route, "combining marks", {field: ["a" + "\u0301" * 40_000 + "\u0316" * 40_000]})
 
@@ -113,8 +114,11 @@ def invalid_cases(model: wordvane.Model, draw: random.Random) -> Iterator[Case]:
     for route, field in lists.items():
         yield Case(route, "most wrong items", {field: [None] * values})
     yield Case("search", "most numbers as terms", {"positive": [0] * values})
-    yield Case("search", "most nested lists", {"positive": [[[[0]]] * (values // 17)]})
-    yield Case("search", "most unknown fields", {"positive": [{f"p{n}": 0 for n in range(values // 9)}]})
+    yield Case("text-vectors", "most numbers as texts", {"texts": [0] * values})
+    yield Case("search", "most nested lists", {"positive": [[[[0]]] * (values // (3 * STRUCTURE_COST + 1))]})
+    yield Case(
+        "search", "most unknown fields", {"positive": [{f"p{n}": 0 for n in range(values // (STRUCTURE_COST + 1))}]}
+    )
     yield Case("search", "a body full of numbers", {"positive": [0] * (LIMITS.max_body_bytes // 2 - 100)})
     yield Case("embeddings", "a body full of numbers", {"input": [0] * (LIMITS.max_text_bytes // 2 - 100)})
     yield Case("embeddings", "a body full of escapes", {"input": None, "x": '"' * (LIMITS.max_text_bytes // 2 - 100)})

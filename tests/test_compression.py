@@ -4,9 +4,7 @@ import pytest
 from gensim.test.utils import datapath
 
 import wordvane
-from tests.helpers import ROOT
-
-RELEASED = sorted((ROOT / "tests" / "released").glob("*/*/answers.json"))
+from tests.helpers import clustered
 
 
 @pytest.mark.parametrize(("precision", "ratio", "cosine"), [("float16", 1.9, 0.99999), ("int8", 3.4, 0.9999)])
@@ -28,3 +26,10 @@ def test_pruned_models_still_build_unseen_words(english, tmp_path):
     assert small.words() == english.words()[:3000] and report.ngrams == 20_000 and 0.7 < report.unseen_cosine < 1
     assert small.similarity(small.vector("goverment"), english.vector("goverment")) > 0.9
     assert small.lookup("hippopotamus").ngram_coverage < english.lookup("hippopotamus").ngram_coverage
+
+
+def test_an_exact_model_stays_exact(tmp_path, monkeypatch):
+    monkeypatch.setattr("wordvane.search.calibration.EXACT_VALUES", 1000)
+    model = wordvane.from_arrays(range(2000), clustered(2000, 16), tmp_path / "m", recall=1)
+    wordvane.compress(model.path, tmp_path / "small")
+    assert wordvane.load(tmp_path / "small").neighbors("7").exact

@@ -16,7 +16,7 @@ class Limits(BaseModel, frozen=True, defer_build=True):
     max_body_bytes: int = Field(2 << 20, ge=1, description="A larger body gets 413.")
     max_text_bytes: int = Field(16 << 20, ge=1, description="The same for a body of texts, if this is the larger.")
     max_values: int = Field(
-        262_144, ge=1, description="JSON values in a body. A list, an object or a field counts as 8."
+        262_144, ge=1, description="JSON values in a body. A list, an object or a field counts as 16."
     )
     max_work_seconds: float = Field(2, gt=0, description="Estimated CPU time for unseen words, filters and 3CosMul.")
     max_batch: int = Field(2048, ge=1, description="Words, texts or terms in a request, or words in a page.")

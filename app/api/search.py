@@ -1,7 +1,7 @@
 """Searches: neighbours, analogies, and sums of weighted terms."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
@@ -134,7 +134,7 @@ class WeightedVector(BaseModel, extra="forbid", allow_inf_nan=False, defer_build
     weight: float = 1
 
 
-Term = str | Items[float] | WeightedWord | WeightedVector
+Term = Annotated[str | Items[float] | WeightedWord | WeightedVector, Field(union_mode="left_to_right")]
 
 
 class SearchRequest(SearchOptions):

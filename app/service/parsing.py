@@ -14,7 +14,7 @@ from wordvane.app.api.limits import Limits
 from wordvane.arrays import spans
 from wordvane.errors import InputError, WordvaneError, validated
 
-STRUCTURE_COST = 8  # a list, an object or a field takes about as long to parse and check as so many plain values
+STRUCTURE_COST = 16  # a list, an object or a field takes about as long to parse and check as so many plain values
 COUNTING_BYTES = 1 << 16  # at a time, so that other threads get their turns
 
 

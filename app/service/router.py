@@ -48,7 +48,7 @@ def create_router(
         threads: How many searches run at once. By default, one for each CPU.
         max_body_bytes: A larger body gets 413.
         max_text_bytes: The same for a body of texts, if this is the larger.
-        max_values: JSON values in a body. A list, an object or a field counts as 8.
+        max_values: JSON values in a body. A list, an object or a field counts as 16.
         max_work_seconds: Estimated CPU time for a request's unseen words, filters and 3CosMul terms.
         max_batch: Words, texts or terms in a request, or words in a page.
         max_k: Answers to one search.

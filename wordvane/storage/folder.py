@@ -1,6 +1,5 @@
 """The model folder: its layout, and reading it. The manifest names one subfolder of immutable data files."""
 
-import json
 import mmap
 import os
 import re
@@ -8,9 +7,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+import orjson
 from xxhash import xxh3_64_hexdigest
 
-from wordvane.arrays import Array
+from wordvane.arrays import Array, section
 from wordvane.errors import InputError, ModelError, validated
 from wordvane.options import option, options_named_as
 from wordvane.storage.durable import replacing as replacing
@@ -25,6 +25,7 @@ INDEX = "index"  # the one array stored as FAISS's own bytes, not as .npy
 ALWAYS_VERIFIED_BYTES = 64 << 20  # files up to this size cost so little to checksum that every load does
 
 _SYSTEM_FILES = re.compile(r"\.DS_Store|\._.+|Thumbs\.db|desktop\.ini|lost\+found")
+_FLAT_MAGIC = b"IxFI"  # how FAISS begins an exact index
 _DATA_FILE = re.compile(r"\w[\w.]{,100}", re.ASCII)
 
 
@@ -82,8 +83,8 @@ def read_manifest(path: Path) -> Manifest:
             raise ModelError(f"{path} is a file, not a model folder. Convert it with `wordvane import`.")
         raise ModelError(f"There is no model at {path}" + (f": it has no {MANIFEST}." if path.exists() else "."))
     try:
-        content = json.loads((path / MANIFEST).read_bytes())
-    except (ValueError, RecursionError) as error:
+        content = orjson.loads((path / MANIFEST).read_bytes())
+    except ValueError as error:
         raise _damaged(path, f"{MANIFEST} is not JSON ({error})") from None
     if not isinstance(content, dict) or content.get("format") != "wordvane":
         raise ModelError(f"{path} is not a model folder: its {MANIFEST} is not Wordvane's.")
@@ -137,15 +138,36 @@ def _map_files(path: Path, manifest: Manifest, verify: bool, training: bool) -> 
 
 
 def _checked(path: Path, manifest: Manifest, arrays: dict[str, Array]) -> dict[str, Array]:
-    needed = {"norms", "vectors.values", "words.text", "words.starts", "words.slots", "words.rows"}
-    needed |= {"ngrams.buckets", "ngrams.rows.values"} if manifest.description.subwords else set()
-    needed |= {"vectors.scales"} if manifest.precision != "float32" else set()
-    needed |= {INDEX} if manifest.index.factory else set()
-    if missing := sorted(needed - set(arrays)):
+    """No checksum covers the manifest itself, so hold it against the files."""
+    if missing := sorted(_needed(manifest, arrays) - set(arrays)):
         raise _damaged(path, f"{MANIFEST} does not list {file_name(missing[0])}")
     if (shape := arrays["vectors.values"].shape) != (manifest.words, manifest.dim):
         raise _damaged(path, f"its vectors have the shape {shape}, not {manifest.words, manifest.dim}")
+    if not _index_fits(manifest, arrays.get(INDEX)):
+        raise _damaged(path, f"{MANIFEST} does not describe its index")
+    text, subwords = manifest.description.text, manifest.description.subwords
+    if text.dictionary is None and text.for_new_model(text.tokenizer).dictionary:
+        raise _damaged(path, f"{MANIFEST} names no dictionary for the {text.tokenizer} tokenizer")
+    if subwords and not int(arrays["ngrams.buckets"][-1:].sum()) < subwords.buckets < 2**31:
+        raise _damaged(path, f"its n-grams were not hashed into {subwords.buckets:,} buckets")
     return arrays
+
+
+def _needed(manifest: Manifest, arrays: dict[str, Array]) -> set[str]:
+    lists = ["words", "phrases"] if section("phrases", arrays) else ["words"]
+    matrices = ["vectors", "ngrams.rows"] if manifest.description.subwords else ["vectors"]
+    parts = ["values"] if manifest.precision == "float32" else ["values", "scales"]
+    needed = {"norms"} | {f"{name}.{part}" for name in lists for part in ("text", "starts", "slots", "rows")}
+    needed |= {f"{name}.{part}" for name in matrices for part in parts}
+    needed |= {"ngrams.buckets"} if manifest.description.subwords else set()
+    return needed | ({INDEX} if manifest.index.factory else set())
+
+
+def _index_fits(manifest: Manifest, data: Array | None) -> bool:
+    index = manifest.index
+    if data is None or data[:4].tobytes() == _FLAT_MAGIC:
+        return index.exact
+    return not index.exact and 0 < index.probes <= manifest.words and 0 < index.candidates <= manifest.words
 
 
 def _view(stream: BinaryIO, data: mmap.mmap) -> Array:

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.helpers import publish
-from wordvane import InputError
+from wordvane import InputError, ModelError
 from wordvane.app.service.registry import Registry
 
 
@@ -52,3 +52,27 @@ def test_a_relative_link_is_followed_anew_after_a_chdir(tmp_path, monkeypatch):
     link.symlink_to(publish(tmp_path / "two", 2).path)
     registry.refresh()
     assert registry.get("live")["a"][0] == 2
+
+
+def test_even_the_largest_files_are_verified_at_the_start(tmp_path, monkeypatch):
+    monkeypatch.setattr("wordvane.storage.folder.ALWAYS_VERIFIED_BYTES", 0)
+    file = next(publish(tmp_path / "m").path.glob("data-*/vectors.values.npy"))
+    file.write_bytes(file.read_bytes()[:-1] + b"\1")
+    assert not Registry([tmp_path]).models
+    with pytest.raises(ModelError, match="checksum"):
+        Registry([tmp_path / "m"])
+
+
+def test_a_reload_that_runs_out_of_memory_is_logged_and_tried_again(tmp_path, monkeypatch, caplog):
+    def exhausted(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr("wordvane.app.service.registry.RETRY_SECONDS", 0)
+    registry = Registry([publish(tmp_path / "m", 1).path])
+    publish(tmp_path / "m", 2)
+    with monkeypatch.context() as patch:
+        patch.setattr("wordvane.app.service.registry.load", exhausted)
+        registry.refresh()
+    assert "MemoryError" in caplog.text and registry.get("m")["a"][0] == 1
+    registry.refresh()
+    assert registry.get("m")["a"][0] == 2
