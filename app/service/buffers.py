@@ -1,7 +1,6 @@
 """The memory that large bodies and replies hold while they wait for a thread or a slow client."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from typing import Self
 
 from starlette.types import Message, Receive, Scope, Send
 
@@ -16,30 +15,34 @@ class Buffers:
     """A count of the bytes held. Use it from the event loop only."""
 
     def __init__(self, limit: int) -> None:
-        self._limit = limit
-        self._held = 0
+        self.limit = limit
+        self.held = 0
 
-    @contextmanager
-    def holding(self) -> Iterator[Callable[[int], None]]:
-        """Yields a function that raises the hold to so many bytes. One holder alone may pass the limit."""
-        own = 0
 
-        def hold(size: int) -> None:
-            nonlocal own
-            if size > SMALL_BYTES:
-                others = self._held - own
-                if others and others + size > self._limit:
-                    raise WordvaneError(
-                        f"The server is busy: large requests and replies fill its limit of {self._limit:,} bytes "
-                        "(max_buffered_bytes). Try again.",
-                        code="overloaded",
-                    )
-                self._held, own = others + size, size
+class Hold:
+    """One body's or reply's share of the buffers, for the length of a `with`."""
 
-        try:
-            yield hold
-        finally:
-            self._held -= own
+    def __init__(self, buffers: Buffers) -> None:
+        self._buffers = buffers
+        self._size = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._buffers.held -= self._size
+
+    def grow_to(self, size: int) -> None:
+        """Raise an error if there is no room. One holder alone may pass the limit."""
+        if size > SMALL_BYTES:
+            others, limit = self._buffers.held - self._size, self._buffers.limit
+            if others and others + size > limit:
+                raise WordvaneError(
+                    f"The server is busy: large requests and replies fill its limit of {limit:,} bytes "
+                    "(max_buffered_bytes). Try again.",
+                    code="overloaded",
+                )
+            self._buffers.held, self._size = others + size, size
 
 
 class LargeResponse(JsonResponse):
@@ -56,9 +59,9 @@ class LargeResponse(JsonResponse):
                 message = {"type": "http.response.body"}  # a server takes this only once the rest has gone
             await send(message)
 
-        with self._buffers.holding() as hold:
+        with Hold(self._buffers) as hold:
             try:
-                hold(len(self.body))
+                hold.grow_to(len(self.body))
             except WordvaneError as error:
                 refusal = error_response(error)
                 self.status_code, self.raw_headers, self.body = refusal.status_code, refusal.raw_headers, refusal.body

@@ -13,10 +13,17 @@ from wordvane.errors import WordvaneError
 
 SETTINGS = "wordvane_settings"  # their name in the lifespan's state
 MAX_HEAD_BYTES = 64 << 10
+MAX_HEADERS = 256
+MAX_BODY_PIECES = 1 << 16  # each costs a call on the event loop, however few bytes it holds
 MAX_PIPELINED = 64
 MIN_BYTES_A_SECOND = 8 << 10  # a client that keeps this up never runs out of time
 TICK_SECONDS = 1
 log = logging.getLogger("wordvane")
+
+
+def _head_too_large() -> WordvaneError:
+    message = f"The URL and headers are over the limit of {MAX_HEAD_BYTES:,} bytes or {MAX_HEADERS} headers."
+    return WordvaneError(message, code="headers_too_large")
 
 
 class Connection(HttpToolsProtocol):
@@ -26,8 +33,10 @@ class Connection(HttpToolsProtocol):
         super().connection_made(transport)
         self._settings: ProcessSettings = self.app_state[SETTINGS]
         self._head_bytes = 0  # since the parser last handed anything on
+        self._body_pieces = 0
         self._received = self._unsent = 0  # since the last tick, and at it
         self._ticked_cycle = self.cycle
+        self._idle_since: float | None = None  # between requests only
         self._due = self.loop.time() + self._settings.client_timeout_seconds
         self._timer = self.loop.call_later(TICK_SECONDS, self._tick)
         if len(self.connections) > self._settings.max_connections:
@@ -35,46 +44,55 @@ class Connection(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
-        self._unset_keepalive_if_required()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
+        self._idle_since = None
         self._received += len(data)
         self._head_bytes += len(data)
         try:
-            self._feed(data)
+            while True:
+                try:
+                    self.parser.feed_data(data)
+                    break
+                except httptools.HttpParserUpgrade as upgrade:
+                    data = self._head_without_upgrade() + data[upgrade.args[0] :]
+                    self.parser = httptools.HttpRequestParser(self)
         except httptools.HttpParserError as error:
             cause = error.__context__  # if one of the callbacks raised
             malformed = WordvaneError("The request is not valid HTTP/1.1.", code="bad_request")
             self._drop(cause if isinstance(cause, WordvaneError) else malformed)
         else:
-            if self._head_bytes > MAX_HEAD_BYTES:
-                message = f"The URL and headers are larger than the limit of {MAX_HEAD_BYTES:,} bytes."
-                self._drop(WordvaneError(message, code="headers_too_large"))
+            if self._head_bytes > MAX_HEAD_BYTES or len(self.headers or ()) > MAX_HEADERS:
+                self._drop(_head_too_large())
 
     def on_headers_complete(self) -> None:
-        self._head_bytes = 0
+        self._head_bytes = self._body_pieces = 0
+        if len(self.headers) > MAX_HEADERS:
+            raise _head_too_large()
         if len(self.pipeline) >= MAX_PIPELINED:
             raise WordvaneError(f"Over {MAX_PIPELINED} requests are pipelined.", code="bad_request")
         super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
+        self._body_pieces += 1
+        if self._body_pieces > MAX_BODY_PIECES:
+            raise WordvaneError(f"The body comes in over {MAX_BODY_PIECES:,} chunks.", code="body_too_large")
         super().on_body(body)
+
+    def on_response_complete(self) -> None:
+        """`_tick` ends an idle connection, which spares each request the timer that uvicorn would set."""
+        if self.pipeline or self.transport.is_closing():
+            return super().on_response_complete()
+        self.server_state.total_requests += 1
+        self.flow.resume_reading()
+        self._idle_since = self.loop.time()
 
     # Upgrades. Java's client and `curl --http2` offer one with each request, and httptools then skips the body.
 
     def _should_upgrade(self) -> bool:
-        return True  # so that uvicorn does not start on a request that `_feed` will parse again
-
-    def _feed(self, data: bytes) -> None:
-        while True:
-            try:
-                return self.parser.feed_data(data)
-            except httptools.HttpParserUpgrade as upgrade:
-                data = self._head_without_upgrade() + data[upgrade.args[0] :]
-                self.parser = httptools.HttpRequestParser(self)
+        return True  # so that uvicorn does not start on a request that we will parse again
 
     def _head_without_upgrade(self) -> bytes:
         method, version = self.parser.get_method(), self.parser.get_http_version().encode()
@@ -92,17 +110,11 @@ class Connection(HttpToolsProtocol):
         return bool(self.pipeline) or (cycle is not None and not cycle.more_body and not cycle.response_complete)
 
     def _tick(self) -> None:
-        """Time runs only while we wait for the client to send or to read, and each byte that moves buys a little."""
-        now, unsent = self.loop.time(), self.transport.get_write_buffer_size()
-        latest = now + self._settings.client_timeout_seconds
-        between_requests = self.timeout_keep_alive_task is not None  # which has a time-out of its own
-        if self.cycle is not self._ticked_cycle or (not unsent and (self._working or between_requests)):
-            self._due = latest
-        else:
-            moved = self._received + max(0, self._unsent - unsent)
-            self._due = min(latest, self._due + moved / MIN_BYTES_A_SECOND)
-        self._ticked_cycle, self._received, self._unsent = self.cycle, 0, unsent
-        if now < self._due:
+        now = self.loop.time()
+        self._extend_deadline(now)
+        if self._idle_since is not None and now >= self._idle_since + self.timeout_keep_alive and not self._unsent:
+            self.transport.close()
+        elif now < self._due:
             self._timer = self.loop.call_later(TICK_SECONDS, self._tick)
         elif self.cycle is None and not self._head_bytes:  # a spare connection, such as browsers open
             self.transport.abort()
@@ -110,6 +122,17 @@ class Connection(HttpToolsProtocol):
             limit = self._settings.client_timeout_seconds
             message = f"The request stalled for the limit of {limit:g} s (client_timeout_seconds)."
             self._drop(WordvaneError(message, code="request_timeout"))
+
+    def _extend_deadline(self, now: float) -> None:
+        """Time runs only while we wait for the client to send or to read, and each byte that moves buys a little."""
+        unsent, latest = self.transport.get_write_buffer_size(), now + self._settings.client_timeout_seconds
+        waiting = unsent or not (self._working or self._idle_since is not None)
+        if waiting and self.cycle is self._ticked_cycle:
+            moved = self._received + max(0, self._unsent - unsent)
+            self._due = min(latest, self._due + moved / MIN_BYTES_A_SECOND)
+        else:
+            self._due = latest
+        self._ticked_cycle, self._received, self._unsent = self.cycle, 0, unsent
 
     def _make_room(self) -> None:
         """Drop the client that has kept us waiting longest, so that silent ones cannot lock out the rest."""

@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from wordvane.app.api.endpoint import Cost, Endpoint, PendingSearch, to_json
-from wordvane.app.service.buffers import SMALL_BYTES, Buffers, LargeResponse
+from wordvane.app.service.buffers import SMALL_BYTES, Buffers, Hold, LargeResponse
 from wordvane.app.service.parsing import parse, read_body
 from wordvane.app.service.pools import Pools, WorkerPool
 from wordvane.app.service.registry import Registry
@@ -24,6 +24,7 @@ from wordvane.model import Model
 
 INLINE_BYTES = 1024  # a request this small is tried on the event loop,
 INLINE_SECONDS = 0.003  # and moves to a pool if it declares more work than this
+WATCH_AFTER_SECONDS = 0.05  # most work ends sooner, and is spared a task that listens for its client's leaving
 T = TypeVar("T")
 Outcome = bytes | PendingSearch | WordvaneError
 
@@ -74,7 +75,7 @@ class Dispatcher:
         try:
             if endpoint.method == "GET":
                 return await self._answer(endpoint, request, request.scope["query_string"], claimed)
-            with self._buffers.holding() as hold:
+            with Hold(self._buffers) as hold:
                 content = await read_body(request, endpoint, self.settings, hold)
                 return await self._answer(endpoint, request, content, claimed)
         except WordvaneError as error:
@@ -126,12 +127,17 @@ class Dispatcher:
     async def _run(self, pool: WorkerPool, request: Request, work: Callable[..., T], *arguments: Any) -> T:
         """Do work in a pool, within a budget, for as long as its client and this task wait for it."""
         budget = Budget(self.settings.max_work_seconds)
-        watcher = asyncio.create_task(_cancel_on_disconnect(request, budget))
+        watchers: list[asyncio.Task[None]] = []
+        timer = asyncio.get_running_loop().call_later(
+            WATCH_AFTER_SECONDS, lambda: watchers.append(asyncio.create_task(_cancel_on_disconnect(request, budget)))
+        )
         try:
             return await pool.run(budget.run, work, *arguments)
         finally:
             budget.cancelled = True
-            watcher.cancel()
+            timer.cancel()
+            for watcher in watchers:
+                watcher.cancel()
 
 
 async def _cancel_on_disconnect(request: Request, budget: Budget) -> None:

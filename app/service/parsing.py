@@ -3,7 +3,7 @@
 FastAPI would parse on the event loop, however large the body, and would report faults in its own shape.
 """
 
-from collections.abc import Callable, Container
+from collections.abc import Container
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -11,6 +11,7 @@ from starlette.requests import Request
 
 from wordvane.app.api.endpoint import Cost, Endpoint, Json, R
 from wordvane.app.api.limits import Limits
+from wordvane.app.service.buffers import Hold
 from wordvane.arrays import spans
 from wordvane.errors import InputError, WordvaneError, validated
 
@@ -18,8 +19,8 @@ STRUCTURE_COST = 16  # a list, an object or a field takes about as long to parse
 COUNTING_BYTES = 1 << 16  # at a time, so that other threads get their turns
 
 
-async def read_body(request: Request, endpoint: Endpoint[Any], limits: Limits, hold: Callable[[int], None]) -> bytes:
-    """The body, whether or not its length was announced. `hold` is told its size as it grows."""
+async def read_body(request: Request, endpoint: Endpoint[Any], limits: Limits, hold: Hold) -> bytes:
+    """The body, whether or not its length was announced."""
     setting, limit = "max_body_bytes", limits.max_body_bytes
     if endpoint.cost is Cost.TEXT and limits.max_text_bytes > limit:
         setting, limit = "max_text_bytes", limits.max_text_bytes
@@ -29,7 +30,7 @@ async def read_body(request: Request, endpoint: Endpoint[Any], limits: Limits, h
             body += chunk
             if len(body) > limit:
                 break
-            hold(len(body))
+            hold.grow_to(len(body))
         else:
             return bytes(body)
     raise WordvaneError(f"The body is larger than the limit of {limit:,} bytes ({setting}).", code="body_too_large")

@@ -28,7 +28,7 @@ def start_worker() -> FastAPI:
     try:
         return create_app(validated(ServerSettings))
     except Exception as error:
-        log.exception("worker cannot start", extra={"facts": {"reason": ascii(str(error))}})
+        log.exception("worker cannot start", extra={"facts": {"reason": repr(error)}})
         sys.exit(STARTUP_FAILURE)
 
 

@@ -62,6 +62,6 @@ def scan(
             if score:
                 scores = np.ascontiguousarray(score(scores), np.float32)
         best.heaps.addn(len(norms), faiss.swig_ptr(scores), span.start)
-    order = np.argsort(-best.D, axis=1, kind="stable")
-    found, scores = np.take_along_axis(best.I, order, 1), np.take_along_axis(best.D, order, 1)
+    order = np.arange(len(best.D))[:, None], np.argsort(-best.D, axis=1, kind="stable")
+    found, scores = best.I[order], best.D[order]
     return found if chosen is None else np.append(chosen, -1)[found], scores

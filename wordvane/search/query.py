@@ -104,10 +104,10 @@ class Query:
 def run_queries(embeddings: Embeddings, index: Index, queries: Sequence[Query]) -> list[Neighbors]:
     """Answer queries in order, sharing one pass over the index or the vectors wherever they allow."""
     answers: dict[int, Neighbors] = {}
-    if index.info.factory:
-        # Only equal depths share a pass, so that an answer never depends on what else was asked.
-        keys = {place: (query.index_depth, None) for place, query in enumerate(queries) if query.indexable}
-        for places, targets, depth in _batches(queries, keys, INDEX_BATCH_RESULTS):
+    # Only equal depths share a pass, so that an answer never depends on what else was asked.
+    keys = {place: (query.index_depth, None) for place, query in enumerate(queries) if query.indexable}
+    if keys and index.info.factory:
+        for places, targets, depth in cancellable(_batches(queries, keys, INDEX_BATCH_RESULTS)):
             for place, rows, scores in zip(places, *index.search(embeddings, targets, depth), strict=True):
                 # A list that the index left short goes on to the scan.
                 if index.info.exact or rows[-1] >= 0:
@@ -148,7 +148,7 @@ def _batches(
     for place, key in keys.items():
         groups.setdefault(key, []).append(place)
     for (depth, _), group in groups.items():
-        for span in cancellable(spans(len(group), max(1, results // depth))):
+        for span in spans(len(group), max(1, results // depth)):
             yield group[span], np.concatenate([queries[place].targets for place in group[span]]), depth
 
 

@@ -50,8 +50,12 @@ class Searcher:
         if within is not None:
             rows, unknown = self._rows_within(listed(within))
             among = rows[rows < candidates]
-        excluded = frozenset(row for row in map(self.embeddings.find, cancellable(listed(exclude))) if row is not None)
-        return Options(min(k, size), method, among, excluded, min_score, exact, unknown)
+        return Options(min(k, size), method, among, self._rows_of(listed(exclude)), min_score, exact, unknown)
+
+    def _rows_of(self, words: list[Key]) -> frozenset[int]:
+        if not words:
+            return frozenset()
+        return frozenset(row for row in map(self.embeddings.find, cancellable(words)) if row is not None)
 
     def _rows_within(self, words: list[Key]) -> tuple[Ints, list[str]]:
         """The rows of a filter, and the ids in it that have none. A catalogue always has new stock."""

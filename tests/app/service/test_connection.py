@@ -72,6 +72,11 @@ def test_silent_and_trickling_clients_are_dropped_but_an_idle_one_is_not(client)
         assert reply(idle) == (200, None)
 
 
+def test_an_idle_connection_is_closed_in_the_end(plain, tmp_path):
+    with serving(tmp_path / "log", plain.path, "--keep-alive-seconds", 1) as client, connect(client, PROBE) as idle:
+        assert reply(idle) == (200, None) and rest(idle) == b""
+
+
 def test_a_slow_but_steady_upload_is_answered(client):
     request = post(BODY + b" " * 300_000)
     with connect(client) as connection:
@@ -102,6 +107,20 @@ def test_an_endless_head_is_refused(client, start):
         with pytest.raises(ConnectionError):
             connection.sendall(b"x" * (48 << 20))
         assert reply(connection) == (431, "headers_too_large")
+
+
+@pytest.mark.parametrize(
+    ("data", "status"),
+    [
+        (post(BODY, b"a:\r\n" * 300), 431),
+        (PROBE[:-2] + b"a:\r\n" * 300, 431),
+        (b"POST /v1/vectors HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n" + b"1\r\n \r\n" * 65_537, 413),
+    ],
+    ids=["headers", "unfinished headers", "chunks"],
+)
+def test_a_request_in_too_many_pieces_is_refused(client, data, status):
+    with connect(client, data) as connection:
+        assert reply(connection)[0] == status
 
 
 def test_requests_may_be_pipelined_but_not_without_end(client):
