@@ -98,7 +98,7 @@ def text_cases(model: wordvane.Model, draw: random.Random) -> Iterator[Case]:
     tokens = draw.choices(common, 1 / np.arange(1, len(common) + 1), k=1_000_000)
     prose = " ".join(tokens)
     chunks = [prose[at : at + 4000] for at in range(0, 4_000_000, 4000)]
-    size, shortest = LIMITS.max_text_bytes - 100, min(filter(str.isalpha, common), key=len) + " "
+    size, shortest = LIMITS.max_text_bytes - 100, min(filter(str.isalnum, common), key=len) + " "
     nonsense = " ".join("".join(draw.choices(string.ascii_lowercase, k=9)) for _ in range(size // 10))
     for route, field in ("embeddings", "input"), ("text-vectors", "texts"):
         yield Case(route, "1,000 texts of 4,000 characters", {field: chunks}, real_use=True)
