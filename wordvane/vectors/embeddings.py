@@ -106,17 +106,27 @@ class Embeddings:
         raise TypeError(f"A word must be a string, not {word!r:.60}. For a row, use model.vectors()[row].")
 
     def find(self, word: Key) -> int | None:
-        """The row of a word: as spelt, else after NFC and the case rule, else as a phrase, else as a stem."""
+        """The row of a word: as spelt, else in another Unicode form or case, else as a phrase, else as a stem."""
         word = self.spelling(word)
         row = self.vocabulary.find(word)
         return self._find_other_form(word) if row is None else row
 
     def _find_other_form(self, word: str) -> int | None:
         normal = self._normalize(word)
-        row = None if normal == word else self.vocabulary.find(normal)
+        if self.description.text.any_form:
+            row = self._find_equivalent(word, normal)
+        else:
+            row = None if normal == word else self.vocabulary.find(normal)
         if row is None and (stem := self.description.text.stem(normal)):
             return self.vocabulary.find(stem)
         return row
+
+    def _find_equivalent(self, word: str, normal: str) -> int | None:
+        forms = [word, normal]
+        if " " in word and not self.description.text.items:
+            forms += [form.replace(" ", PHRASE_JOINER) for form in forms]
+        rows = map(self.vocabulary.find_equivalent, dict.fromkeys(forms))
+        return next((row for row in rows if row is not None), None)
 
     def row(self, word: Key) -> int:
         """The row of a word that must be in the vocabulary."""

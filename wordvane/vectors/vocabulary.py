@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Self
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from wordvane.arrays import Array, Ints, offsets
+from wordvane.text.forms import canonical
 
 SEPARATOR = b"\xff"  # never occurs in UTF-8, so a word may hold any character
 SPELLING_POOL = 50_000  # near spellings come from this many of the first words, which bounds their cost
@@ -21,6 +22,7 @@ class Vocabulary:
     def __init__(self, text: Array, starts: Ints, slots: Ints, rows: Ints) -> None:
         # Word r is text[starts[r]:starts[r + 1] - 1]. Hash slot s holds rows[slots[s]:slots[s + 1]].
         self._arrays = {"text": text, "starts": starts, "slots": slots, "rows": rows}
+        # A word is in the slot of its spelling, and in that of its canonical form if that differs.
         # Indexing a memoryview costs a third of indexing an array.
         self._text, self._starts, self._slots, self._rows = text.data, starts.data, slots.data, rows.data
         self._slot_count = len(slots) - 1
@@ -31,16 +33,19 @@ class Vocabulary:
         count = len(words)
         text = np.frombuffer(SEPARATOR.join([b"", *words, b""]), np.uint8)
         starts = offsets(np.fromiter(map(len, words), np.int64, count) + 1) + 1
-        slot = (np.fromiter(map(xxh3_64_intdigest, words), np.uint64, count) % (count + 1)).astype(np.int64)
+        aliases = _canonical_forms(words)
+        keys = np.fromiter(map(xxh3_64_intdigest, chain(words, aliases.values())), np.uint64, count + len(aliases))
+        rows = np.concatenate([np.arange(count, dtype=np.int32), np.fromiter(aliases, np.int32)])
+        slot = (keys % (count + 1)).astype(np.int64)
         slots = offsets(np.bincount(slot, minlength=count + 1))
-        return cls(text, starts, slots.astype(np.int32), slot.argsort(kind="stable").astype(np.int32))
+        return cls(text, starts, slots.astype(np.int32), rows[slot.argsort(kind="stable")])
 
     def arrays(self) -> dict[str, Array]:
         """What to store: the constructor's arguments."""
         return self._arrays
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._starts) - 1
 
     def __getitem__(self, row: int) -> str:
         return str(self._text[self._starts[row] : self._starts[row + 1] - 1], "utf-8")
@@ -66,6 +71,13 @@ class Vocabulary:
                 return row
         return None
 
+    def find_equivalent(self, word: str) -> int | None:
+        """The first row whose word has the same canonical form."""
+        form = canonical(word)
+        slot = xxh3_64_intdigest(form.encode("utf-8", "surrogatepass")) % self._slot_count
+        rows = self._rows[self._slots[slot] : self._slots[slot + 1]]
+        return min((row for row in rows if canonical(self[row]) == form), default=None)
+
     def starting_with(self, prefix: str, offset: int, limit: int) -> list[int]:
         """One page of the rows whose word has this prefix, most frequent first."""
         if not prefix:
@@ -86,3 +98,9 @@ class Vocabulary:
     @cached_property
     def _spelling_pool(self) -> list[str]:
         return [word.decode() for word in self.encoded(SPELLING_POOL)]
+
+
+def _canonical_forms(words: Sequence[bytes]) -> dict[int, bytes]:
+    """By row, the canonical forms that differ from their words."""
+    spellings = ((row, word.decode()) for row, word in enumerate(words) if not word.isascii())
+    return {row: form.encode() for row, word in spellings if (form := canonical(word)) != word}
