@@ -5,6 +5,7 @@ from pathlib import Path
 from wordvane.arrays import PathLike
 from wordvane.gensim_names import translating
 from wordvane.model import Model
+from wordvane.textfiles.opening import Errors
 from wordvane.training.corpus.sources import CorpusSource
 from wordvane.training.run import Destination, train_model
 from wordvane.training.settings import Algorithm, Architecture, Backend, LossName, Settings, Subwords, TokenizerName
@@ -59,6 +60,7 @@ def train(
     phrases: bool | None = None,
     phrase_threshold: float | None = None,
     encoding: str | None = None,
+    errors: Errors | None = None,
     text_field: str | None = None,
     plain_text: bool | None = None,
     seed: int | None = None,

@@ -5,6 +5,7 @@ import numpy as np
 from wordvane.arrays import Floats, unit
 from wordvane.options import option
 from wordvane.training.algorithms.task import Task
+from wordvane.training.corpus.tokens import MAX_TOKEN_BYTES
 
 TOY_TOKENS = 10_000
 COLLAPSED_COSINE = 0.6
@@ -29,12 +30,15 @@ def _loss_failed_to_fall(task: Task, losses: list[float]) -> bool:
 def diagnose(task: Task, losses: list[float], updating: bool) -> list[str]:
     """What is wrong with a model, in a sentence or two for each fault."""
     tokens, words = task.corpus.tokens_read, len(task.corpus.words)
+    faults = []
+    if overlong := task.corpus.overlong_tokens:
+        faults.append(f"Tokens of over {MAX_TOKEN_BYTES:,} bytes were left out: {overlong:,} of them.")
     if tokens < TOY_TOKENS and not updating:
         return [
+            *faults,
             f"The corpus is too small for the vectors to mean much: it has {tokens:,} tokens, and useful vectors "
-            f"take about 100,000. Add text, or start from pretrained vectors with {option('update')}."
+            f"take about 100,000. Add text, or start from pretrained vectors with {option('update')}.",
         ]
-    faults = []
     if not updating and _loss_failed_to_fall(task, losses):
         faults.append(
             f"The loss did not fall ({losses[0]:.3f} in the first epoch, {losses[-1]:.3f} in the last), so the model "

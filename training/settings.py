@@ -12,6 +12,7 @@ from wordvane.errors import validated
 from wordvane.options import option
 from wordvane.search.calibration import DEFAULT_RECALL
 from wordvane.text.subwords import SubwordRules
+from wordvane.textfiles.opening import Errors
 from wordvane.training.defaults import Profile, choose_defaults
 
 Algorithm = Literal["fasttext", "word2vec", "glove"]
@@ -103,9 +104,10 @@ class Settings(BaseModel):
     phrases: bool = setting(False, "Join collocations, as in new_york.")
     phrase_threshold: float = setting(10, "The score above which a pair is joined.", gt=0)
     encoding: str = setting("utf-8", "The corpus's encoding.", Trait.OPERATIONAL)
+    errors: Errors = setting("strict", "What to do with bytes that do not decode.", Trait.OPERATIONAL)
     text_field: str | None = setting(
         None,
-        "The field or column of a JSON Lines, CSV, TSV or Parquet corpus; with no header, its number from 1.",
+        "The field or column of a JSON, CSV, TSV or Parquet corpus; with no header, its number from 1.",
         Trait.OPERATIONAL,
     )
     plain_text: bool = setting(False, "Read the corpus as plain text, whatever it looks like.", Trait.OPERATIONAL)

@@ -10,11 +10,13 @@ from wordvane.app.api import vocabulary
 from wordvane.app.api.endpoint import Request
 from wordvane.app.cli.options import Json, ModelPath, Output, Overwrite
 from wordvane.app.cli.output import print_json, print_table, say, size
-from wordvane.evaluation import DEFAULT_MOST_FREQUENT, AnalogyReport, PairReport
+from wordvane.evaluation import DEFAULT_MOST_FREQUENT, AnalogyReport, PairReport, score_file
 from wordvane.formats import Format
 from wordvane.search.calibration import DEFAULT_RECALL
+from wordvane.textfiles.opening import Errors
 from wordvane.vectors.matrix import Precision
 
+ERRORS_HELP = "What to do with bytes that do not decode."
 Recall = Annotated[float, typer.Option(help="The recall@10 that a large model's index must reach; 1 for no index.")]
 
 
@@ -22,11 +24,27 @@ def import_command(
     file: Path,
     output: Output,
     member: Annotated[str | None, typer.Option(help="Which file of a zip.")] = None,
+    encoding: Annotated[str, typer.Option(help="The encoding of the words.")] = "utf-8",
+    errors: Annotated[Errors | None, typer.Option(help=ERRORS_HELP)] = None,
+    words: Annotated[Path | None, typer.Option(help="The word list of a .npy or of a table of numbers alone.")] = None,
+    word_column: Annotated[
+        str | None, typer.Option(help="The name, or number from 1, of the column with the words.")
+    ] = None,
     recall: Recall = DEFAULT_RECALL,
     overwrite: Overwrite = False,
 ) -> None:
     """The format is recognised from the content. The file may be compressed, or in a zip."""
-    model = wordvane.import_vectors(file, output, member=member, overwrite=overwrite, recall=recall)
+    model = wordvane.import_vectors(
+        file,
+        output,
+        member=member,
+        encoding=encoding,
+        errors=errors,
+        words=words,
+        word_column=word_column,
+        overwrite=overwrite,
+        recall=recall,
+    )
     for note in model.manifest.description.notes():
         say(note)
     say(f"Saved {len(model):,} words × {model.dim} to {output}. {model.index.info.summary()}")
@@ -42,8 +60,9 @@ def export_command(
     overwrite: Overwrite = False,
 ) -> None:
     """A name that ends in .gz, .bz2, .xz or .zst is compressed."""
-    count = wordvane.export_vectors(model, file, format, overwrite=overwrite, skip_unfit=skip_unfit)
-    say(f"Wrote {count:,} of {len(wordvane.load(model)):,} words to {file}.")
+    loaded = wordvane.load(model)
+    count = wordvane.export_vectors(loaded, file, format, overwrite=overwrite, skip_unfit=skip_unfit)
+    say(f"Wrote {count:,} of {len(loaded):,} words to {file}.")
 
 
 def compress_command(
@@ -110,14 +129,17 @@ def evaluate_command(
     ] = False,
     case_sensitive: Annotated[bool, typer.Option("--case-sensitive", help="Do not fold case.")] = False,
     encoding: Annotated[str, typer.Option(help="The files' encoding.")] = "utf-8",
+    errors: Annotated[Errors, typer.Option(help=ERRORS_HELP)] = "strict",
+    columns: Annotated[
+        str | None,
+        typer.Option(help="Names or numbers from 1 of two words and a score, or of an analogy's four words: 2,3,5."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """With no options, the numbers are gensim's."""
     loaded = wordvane.load(model)
     reports = [
-        loaded.evaluate(
-            file, most_frequent=most_frequent, unseen=unseen, case_sensitive=case_sensitive, encoding=encoding
-        )
+        score_file(loaded.embeddings, file, most_frequent, unseen, case_sensitive, encoding, errors, columns)
         for file in files
     ]
     if json:

@@ -1,6 +1,6 @@
 """The corpus as training sees it: a vocabulary, and word ids on disk."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +11,18 @@ from wordvane.errors import InputError
 from wordvane.options import option
 from wordvane.text.rules import TextRules, Tokenizer
 from wordvane.text.unspaced import require_icu
-from wordvane.training.corpus.languages import Kind, recognize, shared_ngrams
+from wordvane.training.corpus.languages import Kind, recognize, shared_ngrams, tagged_example
 from wordvane.training.corpus.phrases import find_phrases, join_phrases
 from wordvane.training.corpus.scratch import Scratch
 from wordvane.training.corpus.sources import Source
-from wordvane.training.corpus.tokens import BETWEEN_TOKENS, WHITESPACE, Tokens, apply_rules, read_pieces
+from wordvane.training.corpus.tokens import (
+    BETWEEN_TOKENS,
+    MAX_TOKEN_BYTES,
+    WHITESPACE,
+    Tokens,
+    apply_rules,
+    read_pieces,
+)
 from wordvane.training.defaults import Profile, choose_min_count
 from wordvane.training.settings import Settings
 from wordvane.vectors.embeddings import Embeddings
@@ -39,6 +46,7 @@ class Corpus:
     kind: Kind
     min_count: int
     fingerprint: str
+    overlong_tokens: int = 0  # which were left out
 
     @property
     def tokens(self) -> int:
@@ -60,7 +68,8 @@ class Corpus:
 
     def statistics(self) -> dict[str, int]:
         """What the manifest records."""
-        return {"tokens": self.tokens_read, "trained_tokens": self.tokens, "lines": len(self.ids) - self.tokens}
+        counts = {"tokens": self.tokens_read, "trained_tokens": self.tokens, "lines": len(self.ids) - self.tokens}
+        return counts | ({"overlong_tokens": self.overlong_tokens} if self.overlong_tokens else {})
 
 
 def read_corpus(
@@ -75,7 +84,12 @@ def read_corpus(
     pieces = read_pieces(source, BETWEEN_TOKENS if source.tokenized and whole_tokens else WHITESPACE, scratch)
     _refuse_empty(pieces)
     kind = recognize(pieces)
+    resuming = rules is not None and base_model is None
     rules = rules or _choose_rules(settings, kind, source.tokenized)
+    if base_model:
+        rules = rules.model_copy(update={"drops_blobs": True})
+    if rules.finds_words and not (resuming or settings.tokenizer or settings.plain_text):
+        _refuse_tagged(pieces)
     if kind == "unspaced" and not source.tokenized and rules.tokenizer != "icu":
         raise InputError(
             "Most of this corpus is Chinese, Japanese, Thai or a like script without spaces, so its words would be "
@@ -95,6 +109,11 @@ def read_corpus(
     if phrases:
         tokens = join_phrases(tokens, phrases)
 
+    overlong = tokens.overlong() & rules.drops_blobs
+    dropped = int(tokens.counts[overlong].sum())
+    tokens = replace(tokens, counts=np.where(overlong, 0, tokens.counts))
+    if not tokens.counts.any():
+        raise InputError(f"The corpus holds no words, only tokens of over {MAX_TOKEN_BYTES:,} bytes.", param="corpus")
     words, counts, own_counts, renumbering = _choose_words(tokens, min_count, base_model)
     ids, digest = Scratch(scratch, np.int32), xxh3_64(b"\n".join(words))
     for block in tokens.blocks(renumbering):
@@ -103,13 +122,33 @@ def read_corpus(
     if _too_few(2 * int(own_counts.sum()) - len(ids), tokens_read):
         raise _nothing_to_learn(tokens, min_count)
     return Corpus(
-        rules, words, counts, own_counts, phrases or None, ids, tokens_read, kind, min_count, digest.hexdigest()
+        rules,
+        words,
+        counts,
+        own_counts,
+        phrases or None,
+        ids,
+        tokens_read,
+        kind,
+        min_count,
+        digest.hexdigest(),
+        dropped,
     )
 
 
 def _refuse_empty(tokens: Tokens) -> None:
     if not len(tokens.counts):
         raise InputError("The corpus is empty: it holds no words.", param="corpus")
+
+
+def _refuse_tagged(pieces: Tokens) -> None:
+    if example := tagged_example(pieces):
+        raise InputError(
+            f"Most of this corpus's tokens carry a tag, as {example!r} does, and the tags would become words. "
+            f"Train with {option('tokenizer', 'whitespace')} to keep each token whole, remove the tags, "
+            f"or pass {option('plain_text', True)} to have them cut off as words.",
+            param="tokenizer",
+        )
 
 
 def _choose_rules(settings: Settings, kind: Kind, tokenized: bool) -> TextRules:

@@ -20,6 +20,7 @@ _CLAUSE = regex.compile(
     r"(?=.*[\p{Han}\p{Hiragana}])(?:\P{L}*[\p{Han}\p{Hiragana}\p{Katakana}ー]){5}"
     r"|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{16}"
 )
+_TAGGED = re.compile(r"[^/|][/|][A-Za-z][\w$+*-]{0,20}$", re.ASCII)  # fox/NN, 사과/Noun, fox|NOUN
 
 
 def recognize(pieces: Tokens) -> Kind:
@@ -32,6 +33,12 @@ def recognize(pieces: Tokens) -> Kind:
     if _mostly(DIGIT, sample):
         return "ids"
     return "hangul" if _mostly(HANGUL, words) else "text"
+
+
+def tagged_example(pieces: Tokens) -> str | None:
+    """One of a corpus's pieces, if most of them end in a tag such as a part of speech."""
+    sample = _sample(pieces)
+    return next(filter(_TAGGED.search, sample)) if _mostly(_TAGGED, sample) else None
 
 
 def shared_ngrams(words: list[bytes]) -> float:

@@ -1,14 +1,12 @@
 """Corpora as people have them, all turned into one stream of UTF-8 with a text on each line."""
 
-import glob
 import operator
 import os
 import re
 import sys
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from io import BufferedReader
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -16,13 +14,17 @@ from typing import IO, Any
 from wordvane.arrays import PathLike
 from wordvane.errors import InputError
 from wordvane.options import option
-from wordvane.textfiles import describe, is_zip, open_text, zip_members
+from wordvane.text.forms import nfc
+from wordvane.textfiles.contents import foreign_format
+from wordvane.textfiles.opening import as_text, describe, is_zip, naming_bad_bytes, open_bytes, zip_members
+from wordvane.training.corpus.files import find_files
+from wordvane.training.corpus.prose import BLOCK_CHARACTERS, read_prose
 from wordvane.training.corpus.records import Record, is_parquet, read_parquet, read_records
 from wordvane.training.settings import Settings
 
 CorpusSource = PathLike | Iterable[PathLike] | Iterable[str] | Iterable[Iterable[str | int]]
-BLOCK_CHARACTERS = 1 << 20
-_FILE_NAME = re.compile(r"\S+\.(txt|tok|gz|bz2|xz|zst|zip|jsonl|csv|tsv|parquet)")
+SAMPLE_CHARACTERS = 1 << 18  # by which a file is judged
+_FILE_NAME = re.compile(r"\S+\.(txt|tok|gz|bz2|xz|zst|zip|jsonl?|csv|tsv|parquet)")
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,12 @@ def open_corpus(corpus: CorpusSource, settings: Settings) -> Source:
         raise InputError("The corpus is a whole table. Pass one column of it, such as frame['text'].", param="corpus")
     first, items = _peek(item for item in corpus if not _is_missing(item))
     if isinstance(first, os.PathLike) or (isinstance(corpus, Sequence) and _names_files(first)):
-        files = [file for name in items for file in _expand(Path(name))]
-        first, items = _peek(_read_files(files, settings.encoding, settings.text_field, settings.plain_text))
+        files = [file for name in items for file in find_files(Path(name))]
+        first, items = _peek(_read_files(files, settings))
     else:
         items = _ended(items)
     tokenized = not isinstance(first, str)
-    return Source(_encode(_join(items, tokenized)), tokenized)
+    return Source(_encode(_join(items, tokenized), settings.errors), tokenized)
 
 
 def _peek(items: Iterator[Any]) -> tuple[Any, Iterator[Any]]:
@@ -63,46 +65,38 @@ def _names_files(item: object) -> bool:
     return isinstance(item, str) and bool(os.path.exists(item) or _FILE_NAME.fullmatch(item))  # noqa: PTH110
 
 
-def _expand(path: Path) -> list[Path]:
-    if path.is_dir():
-        found = [file for file in path.rglob("*") if not any(part[0] == "." for part in file.relative_to(path).parts)]
-        if files := sorted(file for file in found if not file.is_dir()):
-            return files
-        raise InputError(f"The folder {path} holds no files.", param="corpus")
-    if path.exists() or str(path) == "-":
-        return [path]
-    if matches := sorted(glob.glob(str(path), recursive=True)):  # noqa: PTH207
-        return list(dict.fromkeys(file for match in matches for file in _expand(Path(match))))
-    raise InputError(f"The corpus {path} does not exist.", param="corpus")
-
-
-def _read_files(files: list[Path], encoding: str, text_field: str | None, plain_text: bool) -> Iterator[Record]:
+def _read_files(files: list[Path], settings: Settings) -> Iterator[Record]:
     """Blocks of plain text, and records: token lists, or texts with a line end."""
-    field_used = False
+    field, field_used = settings.text_field, False
     for path in files:
         if is_parquet(path):
             field_used = True
-            yield from _ended(read_parquet(path, text_field))
+            yield from _ended(read_parquet(path, field))
             continue
         source: Path | IO[bytes] = sys.stdin.buffer if str(path) == "-" else path
         for member in zip_members(path) if is_zip(path) else [None]:
-            with open_text(source, encoding, member) as file:
-                name = describe(source, member)
-                head = file.readline(BLOCK_CHARACTERS)
-                if head.count("\0") * 10 > len(head):
-                    raise InputError(
-                        f"{name} is not {encoding} text. If it is text, try {option('encoding', 'utf-16-le')}."
-                    )
-                records = None if plain_text else read_records(head, file, member or path.name, name, text_field)
-                if records is None:
-                    yield from chain([head], iter(partial(file.read, BLOCK_CHARACTERS), ""), ["\n"])
-                else:
-                    field_used = True
-                    yield from _ended(records)
-    if text_field and not field_used:
+            with naming_bad_bytes(source, member, settings.encoding), open_bytes(source, member) as stream:
+                field_used |= yield from _read_file(stream, describe(source, member), member or path.name, settings)
+    if field and not field_used:
         raise InputError(
-            f"No file of the corpus is JSON Lines, CSV, TSV or Parquet with a field '{text_field}'.", param="text_field"
+            f"No file of the corpus is JSON, CSV, TSV or Parquet with a field '{field}'.", param="text_field"
         )
+
+
+def _read_file(stream: Any, name: str, file_name: str, settings: Settings) -> Generator[Record, None, bool]:
+    """The same of one file. Returns whether it held records."""
+    stream = stream if hasattr(stream, "peek") else BufferedReader(stream)
+    if not settings.plain_text and (foreign := foreign_format(stream.peek(512))):
+        raise InputError(f"{name} is {foreign}")
+    file = as_text(stream, settings.encoding, settings.errors)
+    head = file.read(SAMPLE_CHARACTERS)
+    if head.count("\0", 0, 1000) * 10 > min(len(head), 1000):
+        raise InputError(
+            f"{name} is not {settings.encoding} text. If it is text, try {option('encoding', 'utf-16-le')}."
+        )
+    records = None if settings.plain_text else read_records(head, file, file_name, name, settings.text_field)
+    yield from read_prose(head, file, name, settings.plain_text) if records is None else _ended(records)
+    return records is not None
 
 
 def _ended(records: Iterable[Record]) -> Iterator[Record]:
@@ -128,10 +122,10 @@ def _token_line(tokens: list[Any]) -> str:
         line = "\t".join(tokens)
     except TypeError:
         line = "\t".join(token if isinstance(token, str) else str(operator.index(token)) for token in tokens)
-    return unicodedata.normalize("NFC", line) + "\n"
+    return nfc(line) + "\n"
 
 
-def _encode(pieces: Iterable[str]) -> Iterator[bytes]:
+def _encode(pieces: Iterable[str], errors: str) -> Iterator[bytes]:
     block: list[str] = []
     size = 0
     for piece in chain(pieces, [None]):
@@ -140,7 +134,11 @@ def _encode(pieces: Iterable[str]) -> Iterator[bytes]:
             size += len(piece)
         if piece is None or size >= BLOCK_CHARACTERS:
             try:
-                yield "".join(block).encode()
+                yield "".join(block).encode(errors=errors)
             except UnicodeEncodeError as error:
-                raise InputError(f"The corpus holds the broken character {error.object[error.start]!a}.") from None
+                raise InputError(
+                    f"The corpus holds the broken character {error.object[error.start]!a}. "
+                    f"Pass {option('errors', 'replace')} to train on the rest.",
+                    param="errors",
+                ) from None
             block, size = [], 0

@@ -32,6 +32,11 @@ class StringTable:
         """How often each string was added."""
         return self._counts[: self._size]
 
+    @property
+    def sizes(self) -> Ints:
+        """Each string's length in bytes."""
+        return np.diff(self._starts[: self._size + 1]) - 1
+
     def add(self, data: bytes) -> Ints:
         """The number of each string in `data`, which ends in a separator, and -1 for each newline."""
         if (needed := self._starts[self._size] + len(data)) > len(self._text):

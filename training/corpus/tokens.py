@@ -4,12 +4,14 @@ Compiled code cuts the bytes at whitespace and numbers the pieces. The tokenizer
 distinct piece only, which is a few percent of the text.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordvane.arrays import Ints, offsets, spans
 from wordvane.text.rules import TextRules
@@ -20,6 +22,10 @@ from wordvane.training.kernels.interning import LINE_END, rewrite
 
 WHITESPACE = b" \t\r\v\f\n"
 BETWEEN_TOKENS = b"\t\n"  # in a tokenised source
+MAX_TOKEN_BYTES = 1000  # a longer one is no word, and its n-grams would swell the model
+# Base64 would otherwise be cut at each + and /, into thousands of words.
+_BLOB = re.compile(rf"(?<![\w+/])[\w+/]{{{MAX_TOKEN_BYTES + 1},}}", re.ASCII)
+_IN_PLACE_OF_BLOB = "x" * (MAX_TOKEN_BYTES + 1)
 
 
 @dataclass
@@ -31,6 +37,10 @@ class Tokens:
     stream: Scratch
     starts: Ints
     expansions: Ints
+
+    def overlong(self) -> NDArray[np.bool_]:
+        """Which of the strings are too long to be words."""
+        return self.strings.sizes > MAX_TOKEN_BYTES
 
     def blocks(self, renumbering: Ints | None = None) -> Iterator[Ints]:
         """The tokens' numbers and line ends. `renumbering` gives each string another number, or -1 to drop it."""
@@ -64,10 +74,13 @@ def read_pieces(source: Source, separators: bytes, scratch: Path) -> Tokens:
 
 
 def apply_rules(pieces: Tokens, rules: TextRules) -> Tokens:
-    """The tokens that the rules find in the pieces."""
+    """The tokens that the rules find in the pieces. A blob is one overlong token."""
     if rules.tokenizer in ("whitespace", "tokens"):
         return pieces
-    words = _rewritten(pieces, rules.split)
+    if rules.drops_blobs and pieces.overlong().any():
+        words = _rewritten(pieces, lambda lines: rules.split(_BLOB.sub(_IN_PLACE_OF_BLOB, lines)))
+    else:
+        words = _rewritten(pieces, rules.split)
     if not rules.dictionary:
         return words
     return _rewritten(words, lambda lines: [t for word in lines.split("\n")[:-1] for t in (*rules.analyze(word), "\n")])

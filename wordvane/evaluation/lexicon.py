@@ -1,11 +1,11 @@
 """The words that take part in an evaluation."""
 
-import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 
 from wordvane.arrays import Floats, unit
 from wordvane.errors import NoVectorError
+from wordvane.text.forms import nfc
 from wordvane.vectors.embeddings import Embeddings
 
 
@@ -23,7 +23,7 @@ class Lexicon:
         words = embeddings.vocabulary.encoded(limit)
         self.size = len(words)
         for row, word in enumerate(words):
-            folded = self._fold(unicodedata.normalize("NFC", word.decode()))
+            folded = self._fold(nfc(word.decode()))
             if folded in self._variants:
                 self._variants[folded].append(row)
 

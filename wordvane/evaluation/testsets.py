@@ -1,22 +1,31 @@
 """Reading analogy and word-pair files, as published or as a spreadsheet saves them."""
 
-import csv
 import re
-import unicodedata
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
-from statistics import multimode
 from typing import NamedTuple
 
 from wordvane.errors import InputError
-from wordvane.textfiles import open_text
+from wordvane.options import option
+from wordvane.text.forms import nfc
+from wordvane.textfiles.columns import Column, Sheet, is_number, read_sheet, tidied, to_number, word_columns
+from wordvane.textfiles.contents import opening_words
+from wordvane.textfiles.opening import Errors, open_text
+from wordvane.textfiles.tables import DELIMITERS, SPACES, Row, find_shape, read_rows
 
-SAMPLE_ROWS = 300
-Row = tuple[int, list[str]]  # line number, cells
-_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
-_VALUE = re.compile(r"[-+#.\d]|(nan|n/?a|inf|null)$", re.IGNORECASE)  # a score, or what stands for a lost one
-_SCORE_NAME = re.compile(r"(score|sim|human|mean|rating|gold|점수|유사도)", re.IGNORECASE)
+_COMMENT = re.compile(r'"?#(\s|#|$)')  # but #cat may be a word
+_SECTION = re.compile(r'[\s,;|]*+"?:(?![\t,;|")(])(.*)', re.DOTALL)
+_WORD_NAME = re.compile(
+    r"(word|w|term|token|lemma|concept|entity|item|단어)[ _.-]?[1-4a-d]|[a-d]"
+    r"|(first|second|third|fourth|left|right|source|target|answer|expected)([ _]word)?"
+)
+# Names of a score, the surest first.
+_SCORE_NAMES = (
+    re.compile(r"score|점수"),
+    re.compile(r"(human|sim|similarity|score|rating)?[ _(]*(mean|avg|average)[ _)]*(score|rating|similarity)?"),
+    re.compile(r"(?!.*(sd|std|dev|var|rank|count))(.*(score|similarity|relatedness|rating|유사도)|sim|human|gold).*"),
+)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
 class Analogies(NamedTuple):
@@ -32,84 +41,130 @@ class Pairs(NamedTuple):
     scores: list[float]
 
 
-def read_test_set(path: Path, encoding: str = "utf-8") -> Analogies | Pairs:
+def read_test_set(
+    path: Path, encoding: str = "utf-8", errors: Errors = "strict", columns: Sequence[str | int] | None = None
+) -> Analogies | Pairs:
     """Recognise and read a test set. Titles and a header may come first; any later odd row is an error."""
-    with open_text(path, encoding) as file:
-        lines = unicodedata.normalize("NFC", file.read()).split("\n")
-    samples = {delimiter: islice(_rows(lines, delimiter), SAMPLE_ROWS) for delimiter in "\t;,| "}
-    tables = {
-        key: [cells for _, cells in rows if len(cells) >= 3 and cells[0][0] != ":"] for key, rows in samples.items()
-    }
-    # A title with spaces must not outvote the real delimiter, so the first that splits enough rows wins.
-    delimiter = next(key for key, table in tables.items() if 2 * len(table) >= max(map(len, tables.values())))
-    rows, table = list(_rows(lines, delimiter)), tables[delimiter]
-    width = max(multimode(map(len, table)), default=0)
-    counts = [sum(bool(_NUMBER.fullmatch(cells[at])) for cells in table if at < len(cells)) for at in range(width)]
-    numeric = [at for at, count in enumerate(counts) if 2 * count >= len(table)]
-    if numeric and width - len(numeric) >= 2:
-        return _pairs(path, rows, [at for at in range(width) if at not in numeric][:2], numeric)
-    if width == 4 and not numeric:
-        return _analogies(path, rows)
-    raise InputError(f"{path} holds neither analogies (four words a row) nor pairs (word, word, score).")
-
-
-def _rows(lines: list[str], delimiter: str) -> Iterator[Row]:
-    for number, line in enumerate(lines, start=1):
-        if delimiter == " ":
-            cells = line.split()
-        else:
-            cells = (
-                next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                if '"' in line
-                else line.split(delimiter)
-            )
-        cells = list(map(str.strip, cells))
-        if not all(cells):
-            filled = [place for place, cell in enumerate(cells) if cell]
-            cells = cells[filled[0] : filled[-1] + 1] if filled else []
-        if cells and not cells[0].startswith("#"):
-            yield number, cells
-
-
-def _pairs(path: Path, rows: list[Row], words: list[int], numeric: list[int]) -> Pairs:
-    def is_pair(cells: list[str]) -> bool:
-        return (
-            len(cells) > max(*words, score) and all(cells[at] for at in words) and bool(_NUMBER.fullmatch(cells[score]))
+    with open_text(path, encoding, errors) as file:
+        lines = ["\n" if _COMMENT.match(line) else nfc(line) for line in file]
+    titles = {number: title for number, line in enumerate(lines, start=1) if (title := _section_title(line))}
+    lines = ["\n" if number in titles else line for number, line in enumerate(lines, start=1)]
+    shape = find_shape(lines, DELIMITERS + SPACES, min_width=3)
+    if shape is None:
+        raise InputError(
+            f"{path} holds neither analogies (four words a row) nor pairs (word, word, score). "
+            f"It starts {opening_words(''.join(lines))}."
         )
+    rows = list(tidied(read_rows(lines, shape, str(path))))
+    in_section = bool(titles and rows) and min(titles) < rows[0][0]
+    wanted = {key.strip().casefold() for key in map(str, columns or ()) if not key.strip().isdecimal()}
+    sheet = read_sheet(rows, shape.delimiter, lambda names: not in_section and _is_header(names, wanted))
+    chosen = _given_columns(sheet, path, columns) if columns else _find_columns(sheet, path)
+    items = _items(sheet, chosen, path)
+    return _pairs(items, path) if len(chosen) == 3 else _analogies(items, titles, sheet, chosen)
 
-    named = [
-        (place, at)
-        for place, (_, cells) in enumerate(rows[:20])
-        for at in numeric
-        if at < len(cells) and _SCORE_NAME.match(cells[at])
-    ]
-    if len(numeric) > 1 and not named:
-        raise InputError(f"{path} has {len(numeric)} columns of numbers. Give the right one the header 'score'.")
-    score = named[0][1] if named else numeric[0]
-    # The pairs start after the header. If it has an unknown name, they start at the first row that might be one.
-    plausible = (place for place, (_, cells) in enumerate(rows) if len(cells) > score and _VALUE.match(cells[score]))
-    start = min(next(plausible), named[0][0] + 1 if named else len(rows))
-    for number, cells in rows[start:]:
-        if not is_pair(cells):
-            raise InputError(f"{path}, line {number}: expected two words and a score, found {cells}.")
-    found = [cells for _, cells in rows[start:]]
-    return Pairs(
-        [(cells[words[0]], cells[words[1]]) for cells in found],
-        [float(cells[score].replace(",", ".")) for cells in found],
+
+def _section_title(line: str) -> str | None:
+    match = _SECTION.match(line)
+    return " ".join(match[1].replace('"', "").split()).strip(" ,;|") if match else None
+
+
+def _is_header(names: list[str], wanted: set[str]) -> bool:
+    if wanted:
+        return wanted <= set(names)
+    words = list(filter(_WORD_NAME.fullmatch, names))
+    if sum(name[-1].isdigit() for name in words) > 1 and not any(map(is_number, names)):
+        return True
+    scored = any(pattern.fullmatch(name) for pattern in _SCORE_NAMES for name in names)
+    return len(words) + scored >= 3 and not any(map(is_number, names[:3]))
+
+
+def _given_columns(sheet: Sheet, path: Path, keys: Sequence[str | int]) -> list[Column]:
+    chosen = [sheet.column(key, str(path), "columns") for key in keys]
+    if len({column.place for column in chosen}) != len(chosen) or len(chosen) not in (3, 4):
+        raise InputError(
+            f"{option('columns')} takes three different columns (word, word, score) or four (an analogy).",
+            param="columns",
+        )
+    return chosen
+
+
+def _find_columns(sheet: Sheet, path: Path) -> list[Column]:
+    """Two words and a score, or the four words of an analogy. The header's word comes first, and then the content's."""
+    named = sorted((column for column in sheet.columns if column.is_named(_WORD_NAME)), key=_named_order)
+    if len(named) == 4:
+        return named
+    numbers = [column for column in sheet.columns if column.numeric and not column.identifies_rows]
+    if len(named) == 2:
+        numbers = [column for column in numbers if not column.is_named(_WORD_NAME)]
+    if numbers:
+        words, scores = named if len(named) == 2 else word_columns(sheet.columns, 2), _score_columns(numbers)
+        if words and len(scores) == 1:
+            return words + scores
+        cause = f"it has {len(scores)} columns of numbers" if words else "it is not clear which two are the words"
+    elif len(named) != 2 and (words := word_columns(sheet.columns, 4)):
+        return words
+    else:
+        cause = "they are neither four words nor two words and a score"
+    raise InputError(
+        f"{path} has {sheet.outline()}, and {cause}. Give {option('columns')} the names or numbers of two words and "
+        "their score, or of an analogy's four words.",
+        param="columns",
     )
 
 
-def _analogies(path: Path, rows: list[Row]) -> Analogies:
-    sections: dict[str, list[list[str]]] = {}
-    has_sections = any(cells[0].startswith(":") for _, cells in rows)
-    questions = None
-    for number, cells in rows:
-        if cells[0].startswith(":"):
-            questions = sections.setdefault(" ".join(cells)[1:].strip(), [])
-        elif len(cells) == 4 and all(cells):
-            if questions is None:
-                questions = sections.setdefault("(no section)" if has_sections else "all", [])
-            questions.append(cells)
-        elif questions is not None:
-            raise InputError(f"{path}, line {number}: expected four words or a `: section`, found {cells}.")
+def _named_order(column: Column) -> tuple[int, int]:
+    """word1 comes before word2, and a before b, wherever they stand. An answer comes last."""
+    match = re.fullmatch(r"(?:.*[ _.-]|word|w)?([a-d])|.*([1-4])", column.name or "")
+    if match:
+        return ("abcd".index(match[1]) if match[1] else int(match[2]) - 1), column.place
+    return (3 if (column.name or "").startswith(("target", "answer", "expected")) else 0), column.place
+
+
+def _score_columns(numbers: list[Column]) -> list[Column]:
+    """The columns of numbers with the best claim to be the score."""
+    for pattern in _SCORE_NAMES:
+        if named := [column for column in numbers if column.is_named(pattern)]:
+            return [column for column in named if not set(column.cells) <= {"0", "1"}] or named
+    return numbers
+
+
+def _items(sheet: Sheet, chosen: list[Column], path: Path) -> list[Row]:
+    """The chosen cells of each row."""
+    items, pairs = [], len(chosen) == 3
+    for number, cells in sheet.rows:
+        item = [cells[column.place].strip() if column.place < len(cells) else "" for column in chosen]
+        # A note may follow a pair. But a number there may be the rest of the score, cut at its decimal comma.
+        spills = len(cells) > sheet.width and chosen[0].name is None and (not pairs or is_number(cells[sheet.width]))
+        if all(item) and not spills and (not pairs or is_number(item[2])):
+            items.append((number, item))
+        elif not cells[0].startswith("#"):
+            expected = "two words and a score" if pairs else "four words or a `: section`"
+            raise InputError(f"{path}, line {number}: expected {expected}, found {cells!r:.200}.")
+    return items
+
+
+def _pairs(items: list[Row], path: Path) -> Pairs:
+    scores = [to_number(score) for _, (_, _, score) in items]
+    large = any(score >= 100 and "," not in cells[2] for score, (_, cells) in zip(scores, items, strict=True))
+    for score, (number, cells) in zip(scores, items, strict=True):
+        if abs(score) > 1e100:
+            raise InputError(f"{path}, line {number}: the score {cells[2]:.30} is too large.")
+        if large and _THOUSANDS.fullmatch(cells[2]):
+            raise InputError(f"{path}, line {number}: the comma in {cells[2]} may mark thousands. Write it without.")
+    return Pairs([(a, b) for _, (a, b, _) in items], scores)
+
+
+def _analogies(items: list[Row], titles: dict[int, str], sheet: Sheet, chosen: list[Column]) -> Analogies:
+    """Questions under their `: section` lines, or else by the one other column that could be their category."""
+    places = {column.place for column in chosen}
+    others = [c.place for c in sheet.columns if c.place not in places and not c.numeric and c.variety < len(c.cells)]
+    if not titles and len(others) == 1:
+        titles = {number: cells[others[0]] for number, cells in sheet.rows if len(cells) > others[0]}
+    sections: dict[str, list[list[str]]] = {title: [] for title in titles.values() if title}
+    title, questions = "(no section)" if titles else "all", dict(items)
+    for number in sorted({*titles, *questions}):
+        title = titles.get(number) or title
+        if number in questions:
+            sections.setdefault(title, []).append(questions[number])
     return Analogies(sections)

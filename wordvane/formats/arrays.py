@@ -35,7 +35,7 @@ def from_arrays(
     """
     check_destination(Path(output), overwrite)
     check_recall(recall)
-    encoded, matrix = _encoded(words), _matrix(vectors)
+    encoded, matrix = _encoded(words), as_matrix(vectors, "vectors")
     if len(encoded) != len(matrix):
         raise InputError(f"There are {len(encoded):,} words but {len(matrix):,} vectors.", param="vectors")
     if (row := first_unusable_row(matrix)) is not None:
@@ -65,16 +65,17 @@ def _encoded(words: Iterable[Key]) -> list[bytes]:
     return list(rows)
 
 
-def _matrix(vectors: ArrayLike) -> Floats:
+def as_matrix(vectors: ArrayLike, name: str) -> Floats:
+    """Rows of float32, or an error that calls them by this name."""
     try:
         matrix = np.asarray(vectors)
     except (ValueError, TypeError, RuntimeError) as error:  # ragged rows; a tensor on a GPU, or with a gradient
-        raise InputError(f"vectors cannot be read as a matrix: {error}", param="vectors") from None
+        raise InputError(f"{name} cannot be read as a matrix: {error}", param="vectors") from None
     if matrix.dtype.kind not in "fiu":
-        raise InputError(f"vectors must hold real numbers, not {matrix.dtype.name}.", param="vectors")
+        raise InputError(f"{name} must hold real numbers, not {matrix.dtype.name}.", param="vectors")
     if matrix.ndim != 2 or not 0 < matrix.shape[1] <= MAX_DIM:
         raise InputError(
-            f"vectors must have a row of 1 to {MAX_DIM:,} numbers for each word, but its shape is {matrix.shape}.",
+            f"{name} must have a row of 1 to {MAX_DIM:,} numbers for each word, but its shape is {matrix.shape}.",
             param="vectors",
         )
     with np.errstate(over="ignore"):  # a value too large for float32 becomes infinite, and is then refused by name

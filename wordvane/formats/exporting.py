@@ -8,28 +8,30 @@ from typing import IO, Any, Literal
 
 import numpy as np
 
-from wordvane.arrays import Floats, Ints, PathLike
-from wordvane.errors import InputError, check_choice
+from wordvane.arrays import Arrays, Floats, Ints, PathLike, section
+from wordvane.errors import InputError, ModelError, check_choice
 from wordvane.formats import binary, fasttext, text
 from wordvane.formats.table import shown
+from wordvane.formats.wordlists import PROJECTOR_VECTORS, PROJECTOR_WORDS
 from wordvane.model import Model
 from wordvane.options import option
-from wordvane.storage.folder import replacing
+from wordvane.storage.folder import open_folder, read_manifest, replacing
+from wordvane.storage.manifest import TRAINING
 from wordvane.store import open_whole
-from wordvane.textfiles import COMPRESSED_SUFFIXES
+from wordvane.textfiles.opening import COMPRESSED_SUFFIXES
 from wordvane.vectors.embeddings import Embeddings
 
 Format = Literal["word2vec-text", "word2vec-binary", "glove", "fasttext", "projector"]
 
-_SPACED = (re.compile(rb"[ \n]|^$"), "a space or a line end")
+_SPACED = (re.compile(r"[ \n]|^$"), "a space or a line end")
 _UNFIT = {
     "word2vec-text": _SPACED,
     "word2vec-binary": _SPACED,
     "glove": _SPACED,
-    "fasttext": (re.compile(rb"\0"), "a NUL character"),
-    "projector": (re.compile(rb"[\t\r\n]|^\s*$"), "a tab, a line end or only spaces"),
+    "fasttext": (re.compile(r"\0"), "a NUL character"),
+    "projector": (re.compile(r"[\t\r\n]|^[\s\ufeff]*$"), "a tab, a line end or only spaces"),
 }
-_PROJECTOR_FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
+_PROJECTOR_FILES = (PROJECTOR_VECTORS, PROJECTOR_WORDS, "projector_config.pbtxt")
 _PROJECTOR_CONFIG = b'embeddings {\n  tensor_path: "vectors.tsv"\n  metadata_path: "metadata.tsv"\n}\n'
 
 
@@ -41,7 +43,9 @@ def export_vectors(
     A word that the format cannot hold is an error, unless `skip_unfit` leaves it out.
     """
     check_choice(list(_UNFIT), "format", format)
-    embeddings, training = open_whole(model.folder if isinstance(model, Model) else model)
+    embeddings, training = (
+        (model.embeddings, _training_arrays(model)) if isinstance(model, Model) else open_whole(model)
+    )
     rules = embeddings.description.subwords
     if format == "fasttext" and rules and rules.kind == "jamo":
         raise InputError(
@@ -66,6 +70,18 @@ def export_vectors(
     return len(words)
 
 
+def _training_arrays(model: Model) -> Arrays:
+    """Verify an open model's files, and return its training arrays. Those are gone if its folder has moved on."""
+    try:
+        manifest = read_manifest(model.folder)
+    except ModelError:
+        return {}
+    if manifest.generation != model.manifest.generation:
+        return {}
+    manifest, arrays = open_folder(model.folder, verify=True, training=True)
+    return section(TRAINING, arrays) if manifest.generation == model.manifest.generation else {}
+
+
 def _check_free(path: Path, overwrite: bool) -> None:
     if path.exists() and not path.is_file():
         raise InputError(f"{path} already exists.", param="file")
@@ -76,7 +92,7 @@ def _check_free(path: Path, overwrite: bool) -> None:
 def _fitting_words(embeddings: Embeddings, format: Format, skip_unfit: bool) -> tuple[Ints, list[bytes]]:
     words = embeddings.vocabulary.encoded()
     pattern, what = _UNFIT[format]
-    unfit = [row for row, word in enumerate(words) if pattern.search(word)]
+    unfit = [row for row, word in enumerate(words) if pattern.search(word.decode())]
     if unfit and (not skip_unfit or len(unfit) == len(words)):
         raise InputError(
             f"The {format} format cannot hold a word with {what}, such as {shown(words[unfit[0]])}. "

@@ -1,9 +1,13 @@
 """fastText's `.bin`: settings, dictionary, input matrix (words, then buckets) and output matrix."""
 
+import mmap
 import struct
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from io import BufferedReader
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -20,7 +24,8 @@ MAGIC, VERSION = 793712314, 12
 ARGUMENTS, ENTRY = "<12id", "<qb"
 LOSSES = {1: "hierarchical", 2: "negative", 3: "softmax", 4: "negative"}
 CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
-WORDS_AT_A_TIME = 1 << 15
+WORDS_AT_A_TIME = 1 << 13
+BLOCK_VALUES = 1 << 20
 _WAY_FORWARD = "Import the .vec that fastText wrote beside it, or make one with `fasttext print-word-vectors`."
 
 
@@ -115,40 +120,63 @@ class _Reader:
         self.require(len(counts) == words and pruned <= 0, "dictionary")
         return table, np.array(counts, np.int64)
 
-    def matrix(self, rows: int, dim: int, part: str) -> Floats:
+    def blocks(self, rows: int, dim: int, part: str) -> Iterator[Floats]:
+        """A matrix, some rows at a time. A false size then costs no more than the file has."""
         if self.signed and self.unpack("<?", part)[0] and part == "input matrix":
             raise InputError(f"{self.name} is a quantised fastText model. {_WAY_FORWARD}")
         if (shape := self.unpack("<2q", part)) != (rows, dim):
             raise InputError(
                 f"{self.name} is damaged: its {part} is {shape[0]:,} × {shape[1]:,}, not {rows:,} × {dim:,}."
             )
-        values = bytearray()
-        for span in spans(4 * rows * dim, 1 << 22):  # a false size then costs no more memory than the file has
-            values += self.file.read(span.stop - span.start)
-            self.require(len(values) == span.stop, part)
-        matrix = np.frombuffer(values, "<f4").reshape(rows, dim)
-        if (row := first_unusable_row(matrix)) is not None:
-            raise InputError(f"{self.name}, row {row + 1:,} of the {part}: a value is nan or infinite.")
-        return matrix
+        for span in spans(rows, BLOCK_VALUES // dim):
+            data = self.file.read(size := 4 * dim * (span.stop - span.start))
+            self.require(len(data) == size, part)
+            block = np.frombuffer(data, "<f4").reshape(-1, dim)
+            if (row := first_unusable_row(block)) is not None:
+                raise InputError(
+                    f"{self.name}, row {span.start + row + 1:,} of the {part}: a value is nan or infinite."
+                )
+            yield block
 
 
-def read(file: BufferedReader, name: str) -> Content:
-    """Read any of the three layouts: unsigned, version 11 and version 12."""
+def read(file: BufferedReader, name: str, scratch: Path | None) -> Content:
+    """Read any of the three layouts: unsigned, version 11 and version 12.
+
+    Given a `scratch` folder, what only further training needs waits there, and memory holds the input matrix alone.
+    """
     reader = _Reader(file, name)
     arguments = reader.arguments()
-    table, counts = reader.dictionary(arguments.dim)
-    inputs = reader.matrix(len(table) + arguments.buckets, arguments.dim, "input matrix")
-    outputs = reader.matrix(len(table), arguments.dim, "output matrix")
-    kept = np.array(list(table.records.values())) if table.repeated else slice(len(table))
-    settings, ngrams, vectors = arguments.settings(), None, inputs[kept]
+    dim, settings = arguments.dim, arguments.settings()
+    table, counts = reader.dictionary(dim)
+    kept = table.kept_rows()
+    inputs = _joined(reader.blocks(len(table) + arguments.buckets, dim, "input matrix"), dim, None)
+    vectors, ngrams = inputs[kept], None
+    outputs = _joined(reader.blocks(len(table), dim, "output matrix"), dim, scratch)
+    training = {"inputs": _joined([vectors], dim, scratch), "outputs": outputs[kept] if table.repeated else outputs}
     if settings["algorithm"] == "fasttext":
         rules = SubwordRules(min_n=settings["min_n"], max_n=arguments.max_n, buckets=arguments.buckets)
         ngrams = NgramTable(rules, Matrix(inputs[len(table) :]), np.arange(arguments.buckets, dtype=np.uint32), None)
-        vectors, words = vectors.copy(), list(table.records)
+        words = list(table.records)  # as the file spells them, which is what fastText hashed
         for span in spans(len(words), WORDS_AT_A_TIME):
             sums, terms = ngrams.sums(words[span])
-            vectors[span] = (vectors[span] + sums) / terms
-    return Content(table, vectors, counts[kept], ngrams, settings, {"inputs": inputs[kept], "outputs": outputs[kept]})
+            vectors[span] += sums
+            vectors[span] /= terms
+    return Content(table, vectors, counts[kept], ngrams, settings, training)
+
+
+def _joined(blocks: Iterable[Floats], dim: int, folder: Path | None) -> Floats:
+    """A copy of these rows as one matrix: in memory, or else mapped from a nameless file in the folder."""
+    values: bytearray | mmap.mmap
+    if folder is None:
+        values = bytearray()
+        for block in blocks:
+            values += block.data
+    else:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.writelines(block.data for block in blocks)
+            file.flush()
+            values = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return np.ndarray((len(values) // (4 * dim), dim), "<f4", values)
 
 
 def write(file: IO[bytes], embeddings: Embeddings, rows: Ints, words: list[bytes], outputs: Array | None) -> None:

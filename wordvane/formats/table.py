@@ -2,14 +2,16 @@
 
 from collections.abc import Generator
 from io import BufferedReader
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from wordvane.arrays import Floats
+from wordvane.arrays import Floats, Ints
 from wordvane.errors import InputError
 from wordvane.storage.manifest import Description
 from wordvane.text.rules import DIGIT, TextRules
+from wordvane.textfiles.opening import not_in_encoding
 from wordvane.vectors.embeddings import Embeddings
 from wordvane.vectors.matrix import Matrix
 from wordvane.vectors.vocabulary import Vocabulary
@@ -50,15 +52,33 @@ class Table:
         """The rows that were added."""
         return np.frombuffer(self._values, "<f4").reshape(-1, self.dim)
 
-    def words(self) -> tuple[list[bytes], list[bytes]]:
-        r"""The words as valid UTF-8, and those among them in which stray bytes had to be spelt as \xNN."""
-        words, repaired = list(self.records), {}
+    def kept_rows(self) -> Ints | slice:
+        """Which of the file's rows belong to the words that were kept."""
+        return np.array(list(self.records.values())) if self.repeated else slice(len(self))
+
+    def words(self, encoding: str, errors: str | None) -> tuple[list[bytes], list[bytes]]:
+        r"""The words in UTF-8, and those among them in which stray bytes were spelt \xNN.
+
+        Without `errors`, that is done for UTF-8 alone, and not if so many need it that the encoding must be another.
+        """
+        words, foreign = list(self.records), 0
+        undecoded: dict[int, UnicodeDecodeError] = {}
         for row, word in enumerate(words):
-            if not word.isascii() and (spelt := word.decode(errors="backslashreplace").encode()) != word:
-                while spelt in self.records or spelt in repaired:
-                    spelt += b"\\"
-                words[row] = repaired[spelt] = spelt
-        return words, list(repaired)
+            if not word.isascii():
+                foreign += 1
+                try:
+                    words[row] = word.decode(encoding).encode()
+                except UnicodeDecodeError as error:
+                    undecoded[row] = error
+        # word2vec.c cuts long words at a byte count, even inside a character.
+        garbled = [row for row, error in undecoded.items() if error.reason != "unexpected end of data"]
+        lenient = encoding == "utf-8" and len(garbled) <= max(1, foreign - len(undecoded))
+        if undecoded and (errors == "strict" or not (errors or lenient)):
+            word = words[(garbled or list(undecoded))[0]]
+            raise not_in_encoding(self.name, encoding, f" in {len(undecoded):,} of its words, such as {word[:60]!r}")
+        if undecoded or encoding != "utf-8":
+            _respell(words, {row: words[row].decode(encoding, errors or "backslashreplace") for row in undecoded})
+        return words, [words[row] for row in undecoded] if errors in (None, "backslashreplace") else []
 
     def check_finite(self, vectors: Floats) -> None:
         """Refuse NaN and infinity, naming the record."""
@@ -67,14 +87,25 @@ class Table:
             raise InputError(f"{self.name}, vector {record + 1:,} ({shown(word)}): a value is nan or infinite.")
 
 
+def _respell(words: list[bytes], spellings: dict[int, str]) -> None:
+    """Give some rows new spellings. A word that another row has gets its row's number, so that none is lost."""
+    owners: dict[bytes, int] = {}
+    for row in chain((row for row in range(len(words)) if row not in spellings), spellings):
+        word = spellings[row].encode() if row in spellings else words[row]
+        while not word or owners.setdefault(word, row) != row:
+            word += b"\\%d" % (row + 1)
+        words[row] = word
+
+
 def plain_embeddings(words: list[bytes], vectors: Floats, source: dict[str, Any]) -> Embeddings:
     """Embeddings of words and vectors that came with nothing else. The text rules are inferred from the words."""
     # A few capitals (UNK, <S>) do not make a vocabulary cased.
-    first = words[:10_000]
+    first = [word.decode() for word in words[:10_000]]
     cased = sum(word != word.lower() for word in first) > len(first) // 200
     # A table of ids may start with <pad> and <unk>.
-    items = len(first) > 2 and all(DIGIT.search(word.decode()) for word in first[2:])
-    rules = TextRules(tokenizer="ids" if items else "words", lowercase=not cased, items=items)
+    items = len(first) > 2 and all(DIGIT.search(word) for word in first[2:])
+    rules = TextRules.for_new_model("ids" if items else "words", items)
+    rules = rules.model_copy(update={"lowercase": not cased, "codes": False})
     description = Description(algorithm="imported", text=rules, source=source)
     return Embeddings.build(description, Vocabulary.of(words), Matrix(vectors))
 

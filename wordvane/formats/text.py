@@ -6,54 +6,103 @@ comes before its last `dim` fields.
 
 import re
 import struct
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from io import BytesIO
-from itertools import chain, islice
-from typing import IO
+from statistics import multimode
+from typing import IO, NamedTuple
 
 import orjson
 
 from wordvane.arrays import Floats
 from wordvane.errors import InputError
+from wordvane.formats.delimited import check_separators, is_numbered_header, needs_words, stands_out
 from wordvane.formats.table import Table, shown
+from wordvane.textfiles.columns import counts_up
 
-HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")
-NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
-SAMPLE_LINES = 50
-_COMPONENT = re.compile(rb".\s-?\d\.\d{3,}\S*$")  # a word may end in "web 2.0", but not in "x 0.4182"
+HEADER = re.compile(rb"\s*+(\d{1,18})[ \t]++(\d{1,18})[ \t]*+(\r*+\n|\r)")
+NUMBER = re.compile(rb"[-+]?((\d++\.?\d*+|\.\d++)(e[-+]?\d++)?|nan|inf(inity)?)", re.IGNORECASE)
+_PRECISE = re.compile(rb"\.\d{3}|e", re.IGNORECASE)
+_QUOTED = re.compile(rb'"(?=[^ "]*+[ "].)(?:[^"]|"")++"')
 _TO_COMMAS = bytes.maketrans(b' \t,"[tfn', b",,xxxxxx")  # anything else that JSON would accept is spoilt
 
 
-def read(file: Iterable[bytes], name: str) -> Table:
-    """Read with or without a header."""
-    lines = ((number, line) for number, line in enumerate(file, start=1) if not line.isspace())
-    sample = list(islice(lines, SAMPLE_LINES))
-    if len(sample) == 1 and b"\r" in sample[0][1].strip():  # every line ends in a carriage return alone
-        return read(BytesIO(sample[0][1].replace(b"\r", b"\n")), name)
-    header = HEADER.fullmatch(sample[0][1]) if sample else None
-    dim = _usual_width(line for _, line in sample[bool(header) :])
-    if header and dim == 1 and int(header[2]) != 1:
-        header = None  # a first word that is a number, with its one value
-    if header and dim and dim != int(header[2]) and (dim > int(header[2]) or len(sample) > 3):
-        raise InputError(f"{name} has {dim:,} numbers a line, but its header announces {int(header[2]):,}.")
-    if not (header or dim):
-        raise InputError(f"{name} is not a word2vec, GloVe or fastText file: its lines are not a word and numbers.")
-    table = Table(name, int(header[2]) if header else dim)
-    _read_rows(table, chain(sample[bool(header) :], lines), b"\t" if b"\t" in sample[-1][1].rstrip() else b" ")
+class _Line(NamedTuple):
+    """A line's fields: the numbers at its end, and those before. The first field is never among the numbers."""
+
+    start: list[bytes]
+    numbers: list[bytes]
+
+    @classmethod
+    def of(cls, line: bytes) -> "_Line":
+        word, tab, rest = line.rstrip().partition(b"\t")
+        fields = [word, *rest.split()] if tab else line.split()
+        cut = next((at for at in range(len(fields), 1, -1) if not NUMBER.fullmatch(fields[at - 1])), 1)
+        return cls(fields[:cut], fields[cut:])
+
+
+def has_header(sample: list[bytes]) -> bool:
+    """Whether a file's first lines open with the count and dimension of its vectors."""
+    return HEADER.fullmatch(sample[0].rstrip() + b"\n") is not None
+
+
+def has_tabs(sample: list[bytes]) -> bool:
+    """Whether a tab follows each word."""
+    return b"\t" in sample[-1].rstrip()
+
+
+def is_plain(sample: list[bytes]) -> bool:
+    """Whether lines with no header are a word and its vector, with no column names, quotes or further columns."""
+    lines = list(map(_Line.of, sample))
+    dim, first = _usual_width(lines), lines[0]
+    if dim < 2 or not first.numbers or is_numbered_header(_decoded(first.start + first.numbers), spaced=True):
+        return False
+    if has_tabs(sample) and (not first.start[0] or is_numbered_header(_decoded(first.start + first.numbers))):
+        return False
+    quoted = all(line.start[0].startswith(b'"') and line.start[-1].endswith(b'"') for line in lines)
+    several = 2 * sum(len(line.start) > 1 and (has_tabs(sample) or line.start[0].isdigit()) for line in lines)
+    rows = [_decoded(line.numbers) for line in lines if len(line.numbers) == dim]
+    return not (quoted or several > len(lines) or stands_out(list(zip(*rows, strict=True))))
+
+
+def _decoded(fields: list[bytes]) -> list[str]:
+    return [field.decode(errors="replace") for field in fields]
+
+
+def _usual_width(lines: list[_Line]) -> int:
+    """The commonest count of numbers at the end of a line."""
+    return max(multimode(len(line.numbers) for line in lines), default=0)
+
+
+def read(sample: list[bytes], lines: Iterable[bytes], name: str) -> Table:
+    """Read all the lines of a file. The `sample` is its first lines that are not blank."""
+    numbered = ((number, line) for number, line in enumerate(lines, start=1) if not line.isspace())
+    header = has_header(sample)
+    parsed = list(map(_Line.of, sample[header:]))
+    count, dim = map(int, next(numbered)[1].split()) if header else (0, _usual_width(parsed))
+    widths = multimode(len(line.numbers) for line in parsed)
+    if widths and dim not in widths and (min(widths) > dim or len(parsed) > 2):
+        raise InputError(f"{name} has {max(widths):,} numbers a line, but its header announces {dim:,}.")
+    if all(len(line.start) > 1 for line in parsed) and counts_up(_decoded([line.start[0] for line in parsed])):
+        raise InputError(f"{name} has a row number before each word. Remove its header line to have those skipped.")
+    table = Table(name, dim)
+    _read_rows(table, numbered, b"\t" if has_tabs(sample) else b" ")
     if header:
-        table.check_count(int(header[1]))
+        table.check_count(count)
+    elif all(map(NUMBER.fullmatch, table.records)):
+        raise needs_words(name)
+    else:
+        check_separators(table)
+        _unquote(table)
     return table
 
 
-def _usual_width(lines: Iterable[bytes]) -> int:
-    """The commonest count of numbers at the end of a line."""
-    widths: Counter[int] = Counter()
-    for line in lines:
-        fields = line.split()[:0:-1]
-        widths[next((at for at, field in enumerate(fields) if not NUMBER.fullmatch(field)), len(fields))] += 1
-    return max(widths, key=lambda width: (widths[width], width > 0, -width), default=0)
+def _unquote(table: Table) -> None:
+    """pandas quotes just the words that hold a separator or a quote. Any other quote shows that it was not pandas."""
+    quoted = {word for word in table.records if b'"' in word}
+    if quoted and all(map(_QUOTED.fullmatch, quoted)):
+        words = (word[1:-1].replace(b'""', b'"') if word in quoted else word for word in table.records)
+        if len(records := dict(zip(words, table.records.values(), strict=True))) == len(table.records):
+            table.records = records
 
 
 def _read_rows(table: Table, lines: Iterable[tuple[int, bytes]], separator: bytes) -> None:
@@ -63,20 +112,27 @@ def _read_rows(table: Table, lines: Iterable[tuple[int, bytes]], separator: byte
         try:  # nearly every line is a JSON array but for its commas, and no float parser is faster
             row = pack(*orjson.loads(b"[%b]" % numbers.rstrip().translate(_TO_COMMAS)))
         except (ValueError, OverflowError, struct.error):
-            word, row = _parse(line, table.dim, f"{table.name}, line {number}")
+            word, row = _parse(line, table.dim, separator, f"{table.name}, line {number}")
         table.add(word, row)
 
 
-def _parse(line: bytes, dim: int, place: str) -> tuple[bytes, bytes]:
-    fields = line.rsplit(None, dim)
-    indent = len(line) - len(line.lstrip())
-    if len(fields) == dim and indent > 1:
-        fields.insert(0, line[: indent - 1])  # the word is only whitespace
-    word, *numbers = fields
-    if len(numbers) < dim:
-        raise InputError(f"{place}: expected a word and {dim} numbers, found {len(numbers)}. Is the file cut off?")
-    if _COMPONENT.search(word):
-        raise InputError(f"{place}: expected a word and {dim} numbers, found more.")
+def _parse(line: bytes, dim: int, separator: bytes, place: str) -> tuple[bytes, bytes]:
+    if separator == b"\t" and separator in line:
+        word, _, rest = line.partition(separator)
+        numbers = rest.split()
+    else:
+        fields = line.rsplit(None, dim)
+        indent = len(line) - len(line.lstrip())
+        if len(fields) == dim and indent > 1:
+            fields.insert(0, line[: indent - 1])  # the word is only whitespace
+        word, *numbers = fields
+        if _ends_in_coordinate(word):
+            raise InputError(
+                f"{place}: expected a word and {dim} numbers, found more. If the word is {shown(word)}, "
+                "separate the file's fields by tabs."
+            )
+    if len(numbers) != dim:
+        raise InputError(f"{place}: expected a word and {dim} numbers, found {len(numbers)}. Is the file damaged?")
     values = []
     for field in numbers:
         with suppress(ValueError):
@@ -85,6 +141,14 @@ def _parse(line: bytes, dim: int, place: str) -> tuple[bytes, bytes]:
                 continue
         raise InputError(f"{place}: expected a word and {dim} finite numbers, but {shown(field)} is not one.")
     return word, struct.pack(f"<{dim}f", *values)
+
+
+def _ends_in_coordinate(word: bytes) -> bool:
+    """A word may be "web 2.0" or "route 66", but not "x 0.4", "x -2", "x 3.4182" or "x 2 5"."""
+    *before, last = word.rsplit(None, 2) or [b""]
+    if not before or not NUMBER.fullmatch(last):
+        return False
+    return float(last) <= 1 or bool(_PRECISE.search(last) or NUMBER.fullmatch(before[-1]))
 
 
 def formatted(vectors: Floats, separator: bytes) -> list[bytes]:

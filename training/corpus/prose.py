@@ -1,0 +1,54 @@
+"""Files of plain text, and telling them from those whose markup would be trained on as words."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from typing import IO
+
+from wordvane.errors import InputError
+from wordvane.options import option
+from wordvane.textfiles.contents import opening_words
+
+BLOCK_CHARACTERS = 1 << 20
+JUDGED_CHARACTERS = 1 << 14
+WORDS_PER_MARK = 20  # a text with more markup than one tag, entity or wiki link to so many words is not prose
+
+_DOCUMENT_LINE = re.compile(r"^(<doc id=.*>|</doc>)$", re.MULTILINE)  # WikiExtractor's, round each article
+_MARKUP_START = re.compile(r"\s*+<(\?xml|!doctype|html|mediawiki|sami|(?!s>)(\w++)[^<>]*+>.*?</\2>)", re.I | re.DOTALL)
+# Plain corpora have <unk>, <s> and </s>, so an opening tag counts only with an attribute.
+_MARK = re.compile(r"</(?!s>)\w++>|<\w++ [\w:-]++=|&(lt|gt|quot);|\[\[\w|\{\{\w")
+_SUBTITLES = re.compile(r"\n\d[\d:]++[.,]\d++ --> \d|\nDialogue: [^,]{1,10},\d:\d\d:")
+_OTHER_RECORDS = re.compile(r"\s*+(\[?\{'[^'\n]*+': |__label__)")
+
+
+def or_as_it_stands() -> str:
+    """How a refusal of a file's content ends."""
+    return f"or pass {option('plain_text', True)} to train on the file as it stands."
+
+
+def read_prose(head: str, file: IO[str], name: str, as_it_stands: bool) -> Iterator[str]:
+    """Blocks of a file whose start, `head`, has been read."""
+    blocks: Iterator[str] = chain([head], iter(partial(file.read, BLOCK_CHARACTERS), ""), ["\n"])
+    if as_it_stands:
+        return blocks
+    if _DOCUMENT_LINE.match(head.lstrip()):
+        head = _DOCUMENT_LINE.sub("", head)
+        blocks = (_DOCUMENT_LINE.sub("", block + file.readline(BLOCK_CHARACTERS)) for block in blocks)
+    if kind := _other_kind(head[:JUDGED_CHARACTERS]):
+        raise InputError(
+            f"{name} is {kind}, not plain text: it starts {opening_words(head)}. "
+            f"Extract its text first, {or_as_it_stands()}"
+        )
+    return blocks
+
+
+def _other_kind(sample: str) -> str | None:
+    if _SUBTITLES.search(sample):
+        return "subtitles"
+    if _OTHER_RECORDS.match(sample):
+        return "labelled records"
+    marks = len(_MARK.findall(sample)) if any(sign in sample for sign in "<&[{") else 0
+    if _MARKUP_START.match(sample) or (marks > 2 and marks * WORDS_PER_MARK > len(sample.split())):
+        return "markup (XML, HTML or wiki text)"
+    return None
