@@ -47,6 +47,8 @@ def import_command(
     )
     for note in model.manifest.description.notes():
         say(note)
+    if "repaired_words" in model.manifest.description.source:
+        say("If the file has another encoding than UTF-8, import it again with --encoding.")
     say(f"Saved {len(model):,} words × {model.dim} to {output}. {model.index.info.summary()}")
 
 

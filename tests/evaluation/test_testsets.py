@@ -86,6 +86,7 @@ def test_analogies_as_pandas_writes_them(read, separator, names):
         ),
         ("Word 1,Word 2,Human (mean),1,2\nlove,sex,6.77,9,6", "love sex", 6.77),
         ('"word1" "word2" "sim"\n"1" "old" "new" 1.5', "old new", 1.5),
+        ("score,word1,word2,\n1.5,old,new,0", "old new", 1.5),
         ("item1,item2,score\n17,42,0.5", "17 42", 0.5),
         ("Wort A;Wort B;Ähnlichkeit\nalt;neu;1,5", "alt neu", 1.5),
         ("# a comment\n#odd\n#cat\t#bus\t3", "#cat #bus", 3),
@@ -122,8 +123,10 @@ def test_an_ambiguous_file_is_refused_with_the_option_that_settles_it(read, text
         ("a,b,3\nc,d,3,5\ne,f,2", "line 2"),
         ("a;b;987\nc;d;1,234", "line 2.*thousands"),
         ('a,b,1\nc,d,2\n"e,f,3\ng,h,4', "line 3.*quotes"),
-        ("word1,word2,score", "columns"),
+        ("word1,word2,score", "no rows"),
+        ("a,b,about 9.5\nc,d,1\ne,f,2", "line 1"),
         ("", "neither"),
+        (": s\nx y z\nv w x y\nw x y z", "line 2"),
     ],
 )
 def test_odd_files_are_named(read, text, message):

@@ -91,6 +91,7 @@ def test_numeric_words_need_a_header_or_the_flag(imported):
     assert content_of(imported("node,x,y\n" + rows.replace(" ", ","))) == expected
     assert content_of(imported(rows, word_column=1)) == expected
     assert imported("".join(f"{n * n} 0.5 1.5\n" for n in range(99)) + "a 1 2\n").words()[-2:] == ["9604", "a"]
+    assert imported("a 0 1 2 3\nb 4 5 6 7\n").words() == ["a", "b"]
     assert imported("item 1\t0.5\t1.5\nitem 2\t2.5\t3.5\n").words() == ["item 1", "item 2"]
 
 

@@ -4,6 +4,7 @@ import random
 import unicodedata
 
 import pytest
+import regex
 from icu4py.breakers import WordBreaker
 
 from wordvane.text.forms import nfc
@@ -45,3 +46,11 @@ def test_stored_models_keep_their_rules():
     text = 'İzmir col·lecció צה"ל ab\u200fcd 한국·일본'
     assert TextRules().scan(text) == ["i\u0307zmir", "col", "lecció", "צה", "ל", "ab", "cd", "한국", "일본"]
     assert TextRules.for_new_model("words").scan(text) == ["izmir", "col·lecció", 'צה"ל', "abcd", "한국", "일본"]
+
+
+def test_flags_are_graphemes_however_many():
+    draw = random.Random(0)
+    for _ in range(300):
+        text = "".join(draw.choices("🇰🇷🇦👍 \u200d\ufe0f\u0903", k=12))
+        assert TextRules().scan(text) == regex.findall(r"(?=\p{Emoji_Presentation})\X", text)
+    assert TextRules().scan("🇰🇷" * 200_000) == ["🇰🇷"] * 200_000

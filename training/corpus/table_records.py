@@ -18,7 +18,7 @@ from wordvane.textfiles.tables import (
 )
 
 SAMPLE_LINES = 4 * SAMPLE_ROWS  # a cell may have several
-MAX_LABEL = 40  # characters; a longer cell is a text even without spaces
+MAX_LABEL = 8  # characters, in scripts that may have no spaces
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 _TEXT_NAME = re.compile(r"(\w*_)?(text|document|review|sentence|body|content|comment|tweet|abstract)", re.IGNORECASE)
 # In prose, a space follows these marks. A table has none there, unless it was typed with a number at one end.
@@ -57,9 +57,9 @@ def is_table(head: str, file_name: str) -> bool:
     full = [cells for cells in rows if len(cells) == shape.width]
     if _TABLE_NAME.search(file_name) and 2 * sum(len(cells) > 1 for cells in rows) > len(rows):
         return True
-    if len(full) >= max(2, 0.8 * len(rows) - 1):
+    if len(full) >= max(2 if shape.delimiter == "\t" else 3, 0.8 * len(rows) - 1):
         kinds = {_kind(cells) for cells in zip(*full, strict=True)} - {None}
-        tight = shape.delimiter == "\t" or sum(f"{shape.delimiter} " not in line for line in lines) > 1
+        tight = shape.delimiter == "\t" or 2 * len(re.findall(rf"[^\d\s][{shape.delimiter}]\S", sample)) > len(rows)
         return len(kinds) > 1 and (tight or "numbers" in kinds)
     return counts_up([cells[0] for cells in rows[1:] if len(cells) > 1]) and 2 * len(numbered) > len(rows)
 
@@ -75,9 +75,7 @@ def _kind(cells: Sequence[str]) -> str | None:
         return None
     if 2 * sum(map(is_number, filled)) >= len(filled):
         return "numbers"
-    texts = sum(
-        cell.count(" ") > 1 or len(cell) > MAX_LABEL or (len(cell) > 8 and not cell.isascii()) for cell in filled
-    )
+    texts = sum(cell.count(" ") > 1 or (not cell.isascii() and len(cell) > MAX_LABEL) for cell in filled)
     return "texts" if 2 * texts >= len(filled) else "labels"
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from wordvane.errors import InputError
 from wordvane.options import option
 from wordvane.text.forms import nfc
-from wordvane.textfiles.columns import Column, Sheet, is_number, read_sheet, tidied, to_number, word_columns
+from wordvane.textfiles.columns import Column, Sheet, is_number, read_sheet, to_number, word_columns
 from wordvane.textfiles.contents import opening_words
 from wordvane.textfiles.opening import Errors, open_text
 from wordvane.textfiles.tables import DELIMITERS, SPACES, Row, find_shape, read_rows
@@ -55,10 +55,16 @@ def read_test_set(
             f"{path} holds neither analogies (four words a row) nor pairs (word, word, score). "
             f"It starts {opening_words(''.join(lines))}."
         )
-    rows = list(tidied(read_rows(lines, shape, str(path))))
+    if shape.delimiter == SPACES:  # which may be no-break spaces
+        lines = [" ".join(line.split()) for line in lines]
+    rows = list(read_rows(lines, shape, str(path)))
     in_section = bool(titles and rows) and min(titles) < rows[0][0]
     wanted = {key.strip().casefold() for key in map(str, columns or ()) if not key.strip().isdecimal()}
     sheet = read_sheet(rows, shape.delimiter, lambda names: not in_section and _is_header(names, wanted))
+    if not sheet.columns:
+        raise InputError(f"{path} has a header, but no rows that fit it.")
+    if in_section and rows[0][0] < sheet.rows[0][0]:
+        raise InputError(f"{path}, line {rows[0][0]}: expected four words or a `: section`, found {rows[0][1]!r:.200}.")
     chosen = _given_columns(sheet, path, columns) if columns else _find_columns(sheet, path)
     items = _items(sheet, chosen, path)
     return _pairs(items, path) if len(chosen) == 3 else _analogies(items, titles, sheet, chosen)

@@ -12,23 +12,25 @@ from wordvane.arrays import Floats
 from wordvane.errors import InputError
 from wordvane.formats.table import Table, shown
 from wordvane.options import option
-from wordvane.textfiles.columns import Column, Sheet, counts_up, is_number, read_sheet, tidied, to_number, word_columns
+from wordvane.textfiles.columns import Column, Sheet, counts_up, is_number, read_sheet, to_number, word_columns
 from wordvane.textfiles.contents import opening_words
 from wordvane.textfiles.tables import DELIMITERS, SAMPLE_ROWS, SPACES, Row, Shape, find_shape, read_rows
 
 WORD_NAME = re.compile(r"(word|token|term|key|name|lemma|phrase|vocab|entity|node|item)s?|단어")
 _COUNT_NAME = re.compile(r"count|freq|frequency|rank|label|class|cluster")
 _ENDS_IN_COORDINATE = re.compile(rb"([ ,;|\[(]-?\d+[.,]\d+(e-?\d+)?|.[,;\[])$")
-_DIGITS = re.compile(r"\d+")
+_DIGITS = re.compile(r"\d+(\.\d+)?(e[-+]?\d+)?")
 
 
-def is_numbered_header(cells: list[str], spaced: bool = False) -> bool:
+def is_numbered_header(cells: list[str], later_row: list[str], spaced: bool) -> bool:
     """Whether a row numbers the columns, as pandas does. But "apple 0 1" is a word with its vector."""
-    first = next((place for place, cell in enumerate(cells) if cell in ("0", "1")), len(cells))
+    first = next((place for place, cell in enumerate(cells) if cell in ("0", "1", "0.0", "1.0")), len(cells))
     numbers = list(takewhile(is_number, cells[first:]))
     names = cells[:first] + cells[first + len(numbers) :]
-    named = not spaced and any(WORD_NAME.fullmatch(name.casefold()) for name in names)
-    return counts_up(numbers) and (len(numbers) >= 4 or named or not any(names))
+    if not spaced and any(WORD_NAME.fullmatch(name.casefold()) for name in names):
+        return counts_up([number.removesuffix(".0") for number in numbers])
+    fractions = any(is_number(cell) and not cell.lstrip("-").isdecimal() for cell in later_row)
+    return counts_up(numbers) and (not any(names) or (len(numbers) >= 4 and fractions))
 
 
 def stands_out(columns: Sequence[Sequence[str]]) -> bool:
@@ -110,7 +112,7 @@ def _open(lines: Iterator[str], name: str) -> tuple[Sheet, Shape, Iterator[Row]]
     spaced = shape.delimiter == SPACES
     rows = read_rows(chain(sample, lines), shape, name)
     head = list(islice(rows, SAMPLE_ROWS))
-    sheet = read_sheet(list(tidied(head)), shape.delimiter, lambda names: is_numbered_header(names, spaced))
+    sheet = read_sheet(head, shape.delimiter, lambda names: is_numbered_header(names, head[-1][1], spaced))
     if sum(column.numeric for column in sheet.columns) < 2:
         raise not_vectors(name, "".join(sample))
     return sheet, shape, chain((row for row in head if row[0] >= sheet.rows[0][0]), rows)

@@ -72,7 +72,7 @@ class Table:
                     undecoded[row] = error
         # word2vec.c cuts long words at a byte count, even inside a character.
         garbled = [row for row, error in undecoded.items() if error.reason != "unexpected end of data"]
-        lenient = encoding == "utf-8" and len(garbled) <= max(1, foreign - len(undecoded))
+        lenient = encoding == "utf-8" and len(garbled) <= max(1, foreign - len(undecoded), len(words) // 100)
         if undecoded and (errors == "strict" or not (errors or lenient)):
             word = words[(garbled or list(undecoded))[0]]
             raise not_in_encoding(self.name, encoding, f" in {len(undecoded):,} of its words, such as {word[:60]!r}")

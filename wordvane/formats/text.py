@@ -53,13 +53,12 @@ def has_tabs(sample: list[bytes]) -> bool:
 def is_plain(sample: list[bytes]) -> bool:
     """Whether lines with no header are a word and its vector, with no column names, quotes or further columns."""
     lines = list(map(_Line.of, sample))
-    dim, first = _usual_width(lines), lines[0]
-    if dim < 2 or not first.numbers or is_numbered_header(_decoded(first.start + first.numbers), spaced=True):
-        return False
-    if has_tabs(sample) and (not first.start[0] or is_numbered_header(_decoded(first.start + first.numbers))):
+    dim, first, tabs = _usual_width(lines), lines[0], has_tabs(sample)
+    numbered = is_numbered_header(_decoded(first.start + first.numbers), _decoded(lines[-1].numbers), spaced=not tabs)
+    if dim < 2 or not first.numbers or numbered or (tabs and not first.start[0]):
         return False
     quoted = all(line.start[0].startswith(b'"') and line.start[-1].endswith(b'"') for line in lines)
-    several = 2 * sum(len(line.start) > 1 and (has_tabs(sample) or line.start[0].isdigit()) for line in lines)
+    several = 2 * sum(len(line.start) > 1 and (tabs or line.start[0].isdigit()) for line in lines)
     rows = [_decoded(line.numbers) for line in lines if len(line.numbers) == dim]
     return not (quoted or several > len(lines) or stands_out(list(zip(*rows, strict=True))))
 

@@ -11,7 +11,7 @@ from wordvane.arrays import Array
 from wordvane.errors import InputError
 from wordvane.formats.delimited import WORD_NAME
 from wordvane.options import option
-from wordvane.textfiles.columns import read_sheet, tidied, word_columns
+from wordvane.textfiles.columns import read_sheet, word_columns
 from wordvane.textfiles.opening import Errors, open_text
 from wordvane.textfiles.tables import DELIMITERS, SPACES, find_shape, read_rows
 
@@ -57,7 +57,7 @@ def _column_of_words(lines: list[str], count: int, key: str | None, name: str) -
         return None
     rows = list(read_rows(lines, shape, name))
     header = [cell.strip().casefold() for cell in rows[0][1]] if len(rows) == count + 1 else None
-    sheet = read_sheet(list(tidied(rows)), shape.delimiter, lambda names: names == header)
+    sheet = read_sheet(rows, shape.delimiter, lambda names: names == header)
     named = [column for column in sheet.columns if column.is_named(WORD_NAME)]
     found = [sheet.column(key, name, "word_column")] if key else named[:1] or word_columns(sheet.columns, 1)
     plainly_a_table = shape.delimiter == "\t" or key or named

@@ -30,18 +30,19 @@ _WORD = r"""
     )*+
     FINAL_MARK?
     (?: (?<=[a-zA-Z]) (?:\+\+|\#) (?![\p{Cased}\d]) )?  # c++ and c#
+  | \p{Regional_Indicator}{1,2}+ [\p{GCB=Extend}\p{GCB=SpacingMark}\u200d]*+  # a flag; \X is quadratic in a run of them
   | (?= \p{Emoji_Presentation} | \p{Extended_Pictographic}\ufe0f ) \X
   | \n
 """
 # What Unicode's word rules (UAX #29) also keep in a word. Their full stop and colon are left out, as text often lacks
 # the space after one. So is the middle dot of Korean and Chinese, which separates the items of a list.
 _INNER_MARK = r"""
-    (?<=\p{Cased}\p{M}*) [·\u2027] (?=\p{Cased})        # Catalan col·lecció
-  | (?<=\p{Hebrew}\p{M}*) ["'׳״] (?=\p{Hebrew})         # Hebrew abbreviations and foreign sounds
+    [·\u2027] (?<=\p{Cased}\p{M}*.) (?=\p{Cased})       # Catalan col·lecció
+  | ["'׳״] (?<=\p{Hebrew}\p{M}*.) (?=\p{Hebrew})        # Hebrew abbreviations and foreign sounds
   | [\u055a-\u055c\u055e\u055f] (?=\p{Armenian})        # Armenian stress and question marks
-  | (?<=\d) ['\u066b\u066c] (?=\d)                      # 1'000; Arabic decimal and thousands separators
+  | ['\u066b\u066c] (?<=\d.) (?=\d)                     # 1'000; Arabic decimal and thousands separators
 """
-_FINAL_MARK = r"(?: (?<=\p{Hebrew}) ['׳] )"
+_FINAL_MARK = r"(?: ['׳] (?<=\p{Hebrew}.) )"
 _DIRECTION_MARKS = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 _BETWEEN_SPACES = re.compile(r"[^ \t\n\r\v\f]+|\n")
 _INVISIBLE = "\u00ad\u2060\ufeff"  # soft hyphen, word joiner, byte-order mark

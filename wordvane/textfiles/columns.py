@@ -1,7 +1,7 @@
 """Telling a table's header from its rows, and its words and numbers from row numbers, ids and labels."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import multimode
@@ -13,7 +13,7 @@ from wordvane.textfiles.tables import MAX_TITLE_ROWS, SPACES, Row
 MAX_LABELS = 50  # distinct values in a column of categories or parts of speech
 _NUMBER = re.compile(r"[-+]?(\d++([.,]\d*+)?|[.,]\d++)([eE][-+]?\d++)?")
 _WHOLE_NUMBER = re.compile(r"-?\d{1,18}")
-_LOST_NUMBER = re.compile(r"[-+]?(nan|inf(inity)?)|n/?a|null|none|#[A-Z/0]+[!?]?|[-?]", re.IGNORECASE)
+_SPOILT_NUMBER = re.compile(r"[-+]?(nan|inf(inity)?)|n/?a|null|none|#[A-Z/0]+[!?]?|[-?]|.*\d[.,．]\d.*", re.IGNORECASE)
 _ROW_NUMBER_NAME = re.compile(r"|#|no\.?|nr|num|number|row|index|idx|unnamed: \d+|level_\d|번호")
 _ID_NAME = re.compile(r"(.*[ _.])?id")
 
@@ -97,25 +97,23 @@ class Sheet(NamedTuple):
         return f"the columns {', '.join(shown)}" + (" and more" if len(self.columns) > len(shown) else "")
 
 
-def tidied(rows: Iterable[Row]) -> Iterable[Row]:
-    """Rows without the spaces round their cells, and without the empty cells at their ends."""
-    for number, cells in rows:
-        cells = [cell.strip(" ") for cell in cells]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield number, cells
-
-
 def read_sheet(rows: list[Row], delimiter: str, names_columns: Callable[[list[str]], bool]) -> Sheet:
-    """Find the header and columns of tidied rows. `names_columns` knows a header by its cells, in lower case."""
+    """Find a table's header and columns. `names_columns` knows a header by its cells, in lower case."""
+    rows = [(number, [cell.strip(" ") for cell in cells]) for number, cells in rows if "".join(cells).strip(" ")]
+    top = [cells for _, cells in rows[: MAX_TITLE_ROWS + 1]]
+    rows = [(number, _trimmed(cells)) for number, cells in rows]
     width = max(multimode(len(cells) for _, cells in rows if len(cells) > 1), default=1)
     numeric = [column.place for column in _columns(rows, width, None) if column.numeric]
-    header, start = _find_header([cells for _, cells in rows[: MAX_TITLE_ROWS + 1]], width, numeric, names_columns)
+    header, start = _find_header(top, width, numeric, names_columns)
     if header is None:
         while start < len(rows) and _is_title(rows[start][1], width, numeric, delimiter):
             start += 1
     return Sheet(_columns(rows[start:], width, header), rows[start:], width)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    """A row without the empty cells at its end."""
+    return cells[: next(end for end in range(len(cells), 0, -1) if cells[end - 1])]
 
 
 def _columns(rows: list[Row], width: int, header: list[str] | None) -> list[Column]:
@@ -137,9 +135,9 @@ def _find_header(
         if names_columns(names):
             return names, after
         above_numbers = [names[place] for place in numeric if place or names[place]]
-        if not short and all(map(is_number, above_numbers)) and (numeric or len(cells) == width):
+        if not short and all(map(is_number, above_numbers)) and (numeric or len(_trimmed(cells)) == width):
             break
-        fits = len(above_numbers) == width - 1 if short else len(cells) == width
+        fits = len(above_numbers) == width - 1 if short else len(_trimmed(cells)) == width
         if fits and above_numbers and all(name and not _is_value(name) for name in above_numbers):
             found = names, after
     return found
@@ -152,7 +150,7 @@ def _is_title(cells: list[str], width: int, numeric: list[int], delimiter: str) 
 
 
 def _is_value(cell: str) -> bool:
-    return is_number(cell) or _LOST_NUMBER.fullmatch(cell) is not None
+    return is_number(cell) or _SPOILT_NUMBER.fullmatch(cell) is not None
 
 
 def word_columns(columns: list[Column], count: int) -> list[Column] | None:
