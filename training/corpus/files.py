@@ -1,6 +1,7 @@
 """The files that a corpus's paths, folders and globs stand for."""
 
 import glob
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from wordvane.errors import InputError
 from wordvane.storage.folder import CHECKPOINT, MANIFEST
 from wordvane.textfiles.opening import is_hidden
 
-_GENERATION = "data-" + "[0-9a-f]" * 16
+_GENERATION = re.compile(r"data-[0-9a-f]{16}")
 
 
 def find_files(path: Path) -> list[Path]:
@@ -32,12 +33,13 @@ def _walk(path: Path, visited: set[Path]) -> Iterator[Path]:
         yield path
     elif (folder := path.resolve()) not in visited:
         visited.add(folder)
-        for entry in sorted(entry for entry in path.iterdir() if not is_hidden(entry.name)):
-            yield from _walk(entry, visited)
+        for entry in sorted(path.iterdir(), key=str):
+            if not is_hidden(entry.name):
+                yield from _walk(entry, visited)
 
 
 def _belongs_to_a_model(path: Path) -> bool:
     """A model or a checkpoint may lie inside its own corpus's folder."""
     if path.name == MANIFEST:
-        return any(path.parent.glob(_GENERATION))
-    return path.name == CHECKPOINT or path.match(_GENERATION) or path.parent.match(_GENERATION)
+        return any(_GENERATION.fullmatch(entry.name) for entry in path.parent.iterdir())
+    return path.name == CHECKPOINT or any(map(_GENERATION.fullmatch, path.parts[-2:]))

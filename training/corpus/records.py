@@ -10,10 +10,11 @@ from wordvane.errors import InputError
 from wordvane.extras import require
 from wordvane.options import option
 from wordvane.textfiles.contents import opening_words
-from wordvane.textfiles.opening import first_bytes
 from wordvane.training.corpus import json_records, table_records
 from wordvane.training.corpus.json_records import Record as Record
 from wordvane.training.corpus.prose import or_as_it_stands
+
+PARQUET_SIGNATURE = b"PAR1"
 
 
 def read_records(head: str, file: IO[str], file_name: str, name: str, field: str | None) -> Iterator[Record] | None:
@@ -30,11 +31,6 @@ def read_records(head: str, file: IO[str], file_name: str, name: str, field: str
             param="text_field",
         )
     return None
-
-
-def is_parquet(path: Path) -> bool:
-    """Whether a regular file starts as Parquet does."""
-    return first_bytes(path, 4) == b"PAR1"
 
 
 def read_parquet(path: Path, field: str | None) -> Iterator[Record]:

@@ -16,10 +16,18 @@ from wordvane.errors import InputError
 from wordvane.options import option
 from wordvane.text.forms import nfc
 from wordvane.textfiles.contents import foreign_format
-from wordvane.textfiles.opening import as_text, describe, is_zip, naming_bad_bytes, open_bytes, zip_members
+from wordvane.textfiles.opening import (
+    ZIP_SIGNATURES,
+    as_text,
+    describe,
+    first_bytes,
+    naming_bad_bytes,
+    open_bytes,
+    zip_members,
+)
 from wordvane.training.corpus.files import find_files
 from wordvane.training.corpus.prose import BLOCK_CHARACTERS, read_prose
-from wordvane.training.corpus.records import Record, is_parquet, read_parquet, read_records
+from wordvane.training.corpus.records import PARQUET_SIGNATURE, Record, read_parquet, read_records
 from wordvane.training.settings import Settings
 
 CorpusSource = PathLike | Iterable[PathLike] | Iterable[str] | Iterable[Iterable[str | int]]
@@ -69,12 +77,13 @@ def _read_files(files: list[Path], settings: Settings) -> Iterator[Record]:
     """Blocks of plain text, and records: token lists, or texts with a line end."""
     field, field_used = settings.text_field, False
     for path in files:
-        if is_parquet(path):
+        signature = first_bytes(path, 4)
+        if signature == PARQUET_SIGNATURE:
             field_used = True
             yield from _ended(read_parquet(path, field))
             continue
         source: Path | IO[bytes] = sys.stdin.buffer if str(path) == "-" else path
-        for member in zip_members(path) if is_zip(path) else [None]:
+        for member in zip_members(path) if signature in ZIP_SIGNATURES else [None]:
             with naming_bad_bytes(source, member, settings.encoding), open_bytes(source, member) as stream:
                 field_used |= yield from _read_file(stream, describe(source, member), member or path.name, settings)
     if field and not field_used:

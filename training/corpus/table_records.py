@@ -22,7 +22,10 @@ MAX_LABEL = 8  # characters, in scripts that may have no spaces
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 _TEXT_NAME = re.compile(r"(\w*_)?(text|document|review|sentence|body|content|comment|tweet|abstract)", re.IGNORECASE)
 # In prose, a space follows these marks. A table has none there, unless it was typed with a number at one end.
-_AS_DELIMITER = {mark: re.compile(rf"[{mark}](?:\S| \d++\n)") for mark in DELIMITERS}
+# The commas in 1,000 and in "Yes," are prose's too.
+_AS_DELIMITER = {
+    mark: re.compile(rf"[{mark}](?:[^\s\d\"”]|\"\S|(?<!\d,)\d|\d(?!\d\d\b)|\d++\n| \d++\n)") for mark in DELIMITERS
+}
 _NUMBERED_LINE = re.compile(r"\n\d++ ?([,;|])")
 
 

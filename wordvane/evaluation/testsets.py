@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from io import StringIO
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +27,7 @@ _SCORE_NAMES = (
     re.compile(r"(human|sim|similarity|score|rating)?[ _(]*(mean|avg|average)[ _)]*(score|rating|similarity)?"),
     re.compile(r"(?!.*(sd|std|dev|var|rank|count))(.*(score|similarity|relatedness|rating|유사도)|sim|human|gold).*"),
 )
+_PLAIN_SPACES = str.maketrans("\u00a0\u3000", "  ")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -46,17 +49,14 @@ def read_test_set(
 ) -> Analogies | Pairs:
     """Recognise and read a test set. Titles and a header may come first; any later odd row is an error."""
     with open_text(path, encoding, errors) as file:
-        lines = ["\n" if _COMMENT.match(line) else nfc(line) for line in file]
-    titles = {number: title for number, line in enumerate(lines, start=1) if (title := _section_title(line))}
-    lines = ["\n" if number in titles else line for number, line in enumerate(lines, start=1)]
+        lines = list(StringIO(nfc(file.read()).translate(_PLAIN_SPACES)))
+    titles = _take_section_titles(lines)
     shape = find_shape(lines, DELIMITERS + SPACES, min_width=3)
     if shape is None:
         raise InputError(
             f"{path} holds neither analogies (four words a row) nor pairs (word, word, score). "
             f"It starts {opening_words(''.join(lines))}."
         )
-    if shape.delimiter == SPACES:  # which may be no-break spaces
-        lines = [" ".join(line.split()) for line in lines]
     rows = list(read_rows(lines, shape, str(path)))
     in_section = bool(titles and rows) and min(titles) < rows[0][0]
     wanted = {key.strip().casefold() for key in map(str, columns or ()) if not key.strip().isdecimal()}
@@ -70,9 +70,16 @@ def read_test_set(
     return _pairs(items, path) if len(chosen) == 3 else _analogies(items, titles, sheet, chosen)
 
 
-def _section_title(line: str) -> str | None:
-    match = _SECTION.match(line)
-    return " ".join(match[1].replace('"', "").split()).strip(" ,;|") if match else None
+def _take_section_titles(lines: list[str]) -> dict[int, str]:
+    """Blank out the comments and `: section` lines, and return the latter's titles by line number."""
+    titles = {}
+    for place, line in enumerate(lines):
+        if ":" in line and (section := _SECTION.match(line)):
+            titles[place + 1] = " ".join(section[1].replace('"', "").split()).strip(" ,;|")
+            lines[place] = "\n"
+        elif "#" in line and _COMMENT.match(line):
+            lines[place] = "\n"
+    return titles
 
 
 def _is_header(names: list[str], wanted: set[str]) -> bool:
@@ -137,9 +144,9 @@ def _score_columns(numbers: list[Column]) -> list[Column]:
 
 def _items(sheet: Sheet, chosen: list[Column], path: Path) -> list[Row]:
     """The chosen cells of each row."""
-    items, pairs = [], len(chosen) == 3
+    items, pairs, pick = [], len(chosen) == 3, itemgetter(*(column.place for column in chosen))
     for number, cells in sheet.rows:
-        item = [cells[column.place].strip() if column.place < len(cells) else "" for column in chosen]
+        item = list(pick(cells if len(cells) >= sheet.width else cells + [""] * sheet.width))
         # A note may follow a pair. But a number there may be the rest of the score, cut at its decimal comma.
         spills = len(cells) > sheet.width and chosen[0].name is None and (not pairs or is_number(cells[sheet.width]))
         if all(item) and not spills and (not pairs or is_number(item[2])):

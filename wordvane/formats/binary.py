@@ -9,7 +9,7 @@ import numpy as np
 
 from wordvane.arrays import Floats
 from wordvane.errors import InputError
-from wordvane.formats.table import Table, read_records, shown
+from wordvane.formats.table import Table, is_utf8, read_records, shown
 from wordvane.formats.text import HEADER
 
 JUDGED_VALUES = 12  # at the start of each vector, in looking for words with spaces
@@ -53,7 +53,7 @@ def _refuse_spaced_words(table: Table, ends_well: bool) -> None:
     """
     words, starts = list(table.records), np.ascontiguousarray(table.vectors()[:, :JUDGED_VALUES])
     sizes = np.abs(starts)
-    outlandish = np.unique(np.nonzero(~(sizes < 1e9) | ((sizes < 1e-12) & (sizes > 0)))[0]).tolist()
+    outlandish = np.unique(np.flatnonzero(~(sizes < 1e9) | ((sizes < 1e-12) & (sizes > 0))) // sizes.shape[1]).tolist()
     garbled = [row for row, word in enumerate(words[1:]) if _is_garbled(word)] if _is_garbled(b" ".join(words)) else []
     for rows in outlandish, garbled + ([] if ends_well or not words else [len(words) - 1]):
         rests = {row: match[0] for row in rows if (match := _REST_OF_WORD.match(starts[row].tobytes()))}
@@ -66,7 +66,7 @@ def _refuse_spaced_words(table: Table, ends_well: bool) -> None:
 
 
 def _is_garbled(word: bytes) -> bool:
-    return word.decode(errors="ignore").encode().translate(None, bytes(range(32))) != word
+    return not is_utf8(word) or word.translate(None, bytes(range(32))) != word
 
 
 def write(file: IO[bytes], blocks: Iterator[tuple[list[bytes], Floats]]) -> None:

@@ -40,7 +40,7 @@ class Table:
         if word in self.records:
             self.repeated.append(word)
         else:
-            self.records[word] = len(self)
+            self.records[word] = len(self.records) + len(self.repeated)
             self._values += row
 
     def check_count(self, announced: int) -> None:
@@ -62,6 +62,8 @@ class Table:
         Without `errors`, that is done for UTF-8 alone, and not if so many need it that the encoding must be another.
         """
         words, foreign = list(self.records), 0
+        if encoding == "utf-8" and is_utf8(b" ".join(words)):
+            return words, []
         undecoded: dict[int, UnicodeDecodeError] = {}
         for row, word in enumerate(words):
             if not word.isascii():
@@ -116,6 +118,11 @@ def first_unusable_row(vectors: Floats) -> int | None:
         if not -1e18 < vectors[span].min() <= vectors[span].max() < 1e18:
             return span.start + int((np.abs(vectors[span]) < 1e18).all(axis=1).argmin())
     return None
+
+
+def is_utf8(data: bytes) -> bool:
+    """Whether bytes are valid UTF-8."""
+    return data.isascii() or len(data.decode(errors="ignore").encode()) == len(data)
 
 
 def shown(word: bytes) -> str:

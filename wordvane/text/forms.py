@@ -1,18 +1,21 @@
 """One Unicode form for the many ways to type a word."""
 
+import re
 import unicodedata
 from itertools import groupby
 
 import regex
 
+SHORT_TEXT = 100  # characters, for which quadratic time is no time
 _LONG_RUN = regex.compile(r"\p{M}{31,}")  # of combining marks; UAX #15 finds 30 more than any language needs
+_MAY_BE_LONG_RUN = re.compile("[^\0-\u02ff][^\0-\u02ff]{30}")  # no mark comes before U+0300, and this scans faster
 
 
 def nfc(text: str) -> str:
     """Unicode's NFC. Python alone would take quadratic time to order a long run of combining marks."""
-    if unicodedata.is_normalized("NFC", text):
-        return text
-    return unicodedata.normalize("NFC", _LONG_RUN.sub(_in_canonical_order, text))
+    if len(text) > SHORT_TEXT and not text.isascii() and _MAY_BE_LONG_RUN.search(text):
+        text = _LONG_RUN.sub(_in_canonical_order, text)
+    return unicodedata.normalize("NFC", text)
 
 
 def _in_canonical_order(run: regex.Match[str]) -> str:

@@ -18,7 +18,9 @@ PHRASE_JOINER = "_"
 DIGIT = re.compile(r"\d")
 
 _WORD = r"""
-    [\p{L}\p{N}] [\p{L}\p{N}\p{M}]*+                    # marks stay with the letter before them
+    \n
+  | [a-z]++ (?=[\n\ ])                                  # most words need no more rules, and are found sooner
+  | [\p{L}\p{N}] [\p{L}\p{N}\p{M}]*+                    # marks stay with the letter before them
     (?:
         (?: _++ | [\u200c\u200d]                        # new_york; joiners of Persian and Indic words
           | (?<=\d) [.,] (?=\d)                         # 3.14 and 1,000
@@ -32,7 +34,6 @@ _WORD = r"""
     (?: (?<=[a-zA-Z]) (?:\+\+|\#) (?![\p{Cased}\d]) )?  # c++ and c#
   | \p{Regional_Indicator}{1,2}+ [\p{GCB=Extend}\p{GCB=SpacingMark}\u200d]*+  # a flag; \X is quadratic in a run of them
   | (?= \p{Emoji_Presentation} | \p{Extended_Pictographic}\ufe0f ) \X
-  | \n
 """
 # What Unicode's word rules (UAX #29) also keep in a word. Their full stop and colon are left out, as text often lacks
 # the space after one. So is the middle dot of Korean and Chinese, which separates the items of a list.

@@ -1,6 +1,7 @@
 """Telling a table's header from its rows, and its words and numbers from row numbers, ids and labels."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,7 +47,7 @@ class Column:
     @cached_property
     def numeric(self) -> bool:
         """Whether it is mostly numbers."""
-        return 2 * sum(map(is_number, self.cells)) >= len(self.cells)
+        return 2 * sum(count for cell, count in Counter(self.cells).items() if is_number(cell)) >= len(self.cells)
 
     @cached_property
     def whole(self) -> bool:
@@ -99,11 +100,12 @@ class Sheet(NamedTuple):
 
 def read_sheet(rows: list[Row], delimiter: str, names_columns: Callable[[list[str]], bool]) -> Sheet:
     """Find a table's header and columns. `names_columns` knows a header by its cells, in lower case."""
-    rows = [(number, [cell.strip(" ") for cell in cells]) for number, cells in rows if "".join(cells).strip(" ")]
+    if delimiter != SPACES:
+        rows = [(number, list(map(str.strip, cells))) for number, cells in rows if "".join(cells).strip()]
     top = [cells for _, cells in rows[: MAX_TITLE_ROWS + 1]]
-    rows = [(number, _trimmed(cells)) for number, cells in rows]
+    rows = [row if row[1][-1] else (row[0], _trimmed(row[1])) for row in rows]
     width = max(multimode(len(cells) for _, cells in rows if len(cells) > 1), default=1)
-    numeric = [column.place for column in _columns(rows, width, None) if column.numeric]
+    numeric = [column.place for column in _columns(rows[:: len(rows) // 1000 + 1], width, None) if column.numeric]
     header, start = _find_header(top, width, numeric, names_columns)
     if header is None:
         while start < len(rows) and _is_title(rows[start][1], width, numeric, delimiter):

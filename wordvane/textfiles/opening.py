@@ -16,6 +16,7 @@ from wordvane.errors import InputError
 from wordvane.options import option
 
 Errors = Literal["strict", "replace", "ignore", "backslashreplace"]  # Python's handlers for bytes that do not decode
+ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 
@@ -41,7 +42,7 @@ def first_bytes(path: Path, count: int) -> bytes:
 
 def is_zip(path: Path) -> bool:
     """Whether a regular file starts as a zip does."""
-    return first_bytes(path, 4) in (b"PK\x03\x04", b"PK\x05\x06")
+    return first_bytes(path, 4) in ZIP_SIGNATURES
 
 
 @contextmanager

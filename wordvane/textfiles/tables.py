@@ -76,7 +76,7 @@ def _loosely_quoted_rows(lines: Iterable[str], shape: Shape, first_line: int) ->
             cells = line.rstrip("\r\n").split("\t")
         else:
             line = line.replace("\t", " ").strip(" \r\n")
-            cells = [cell for cell in line.split(" ") if cell]
+            cells = list(filter(None, line.split(" ")))
         if '"' in line and (line[0] == '"' or f'{delimiter}"' in line):
             with suppress(csv.Error):
                 unquoted = next(_parser([line], delimiter))

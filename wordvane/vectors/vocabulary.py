@@ -33,7 +33,7 @@ class Vocabulary:
         count = len(words)
         text = np.frombuffer(SEPARATOR.join([b"", *words, b""]), np.uint8)
         starts = offsets(np.fromiter(map(len, words), np.int64, count) + 1) + 1
-        aliases = _canonical_forms(words)
+        aliases = _canonical_forms(words, text)
         keys = np.fromiter(map(xxh3_64_intdigest, chain(words, aliases.values())), np.uint64, count + len(aliases))
         rows = np.concatenate([np.arange(count, dtype=np.int32), np.fromiter(aliases, np.int32)])
         slot = (keys % (count + 1)).astype(np.int64)
@@ -100,7 +100,10 @@ class Vocabulary:
         return [word.decode() for word in self.encoded(SPELLING_POOL)]
 
 
-def _canonical_forms(words: Sequence[bytes]) -> dict[int, bytes]:
+def _canonical_forms(words: Sequence[bytes], text: Array) -> dict[int, bytes]:
     """By row, the canonical forms that differ from their words."""
+    joined = text.tobytes().replace(SEPARATOR, b" ").decode()
+    if canonical(joined) == joined:
+        return {}
     spellings = ((row, word.decode()) for row, word in enumerate(words) if not word.isascii())
     return {row: form.encode() for row, word in spellings if (form := canonical(word)) != word}
