@@ -87,6 +87,7 @@ def test_analogies_as_pandas_writes_them(read, separator, names):
         ("Word 1,Word 2,Human (mean),1,2\nlove,sex,6.77,9,6", "love sex", 6.77),
         ('"word1" "word2" "sim"\n"1" "old" "new" 1.5', "old new", 1.5),
         ("score,word1,word2,\n1.5,old,new,0", "old new", 1.5),
+        (",0,1,2\n0,old,new,1.5", "old new", 1.5),
         ("item1,item2,score\n17,42,0.5", "17 42", 0.5),
         ("Wort A;Wort B;Ähnlichkeit\nalt;neu;1,5", "alt neu", 1.5),
         ("# a comment\n#odd\n#cat\t#bus\t3", "#cat #bus", 3),

@@ -57,8 +57,9 @@ def test_only_the_text_is_read(read, name, field):
         (json.dumps(LINES), None),
         (json.dumps(TOKENS, indent=1), None),
         ("\n".join(map(json.dumps, TOKENS)), None),
+        ("\n".join(map(json.dumps, LINES)), None),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 @pytest.mark.parametrize("block", [40, 1 << 20])
 def test_json_as_python_writes_it(read, monkeypatch, content, field, block):
@@ -106,10 +107,14 @@ def tar():
         (CASES / "tagged-corpus.txt", "tokenizer='whitespace'"),
         (CASES / "lfs-pointer.bin", "Git LFS"),
         (tar(), "tar archive"),
+        ("EU NNP B-NP B-ORG\nrejects VBZ B-VP O\n\nPeter NNP B-NP B-PER\n", "records"),
+        ("The\tDT\nfox\tNN\nruns\tVBZ\n", "records"),
+        ('// export\n{"text": "the fox"}\n{"text": "a dog"}\n', "records"),
+        ("0:00:01.000,0:00:02.000\nThe red fox\n", "subtitles"),
         (json.dumps(LINES)[:-9], "record 3: not JSON"),
         ("x" * 5000, "only tokens of over 1,000 bytes"),
     ],
-    ids=range(15),
+    ids=range(19),
 )
 def test_what_is_not_prose_is_refused(read, content, message):
     with pytest.raises(InputError, match=message):

@@ -17,6 +17,8 @@ MAX_RECORD_CHARACTERS = 1 << 28
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _OBJECTS = re.compile(rf"\s*+(\[\s*+)?\{{\s*+{_STRING}\s*+:")
 _LISTS = re.compile(rf'\s*+\[\s*+(\[\s*+["\d]|{_STRING}\s*+(\]\s*+(\[|$)|,\s*+"))')
+_TEXTS = re.compile(rf"({_STRING}\n){{2}}")
+_ESCAPE = re.compile(r"\\(u[0-9a-f]{4}|n)")  # which tells those from lines of dialogue
 _BETWEEN_VALUES = re.compile(r"[\s,]*+")
 
 
@@ -25,15 +27,15 @@ def are_objects(head: str) -> bool:
     return _OBJECTS.match(head) is not None
 
 
-def are_lists(head: str) -> bool:
-    """Whether a file starts as a JSON array of texts or of token lists does, or with a token list on each line."""
-    return _LISTS.match(head) is not None
+def need_no_field(head: str) -> bool:
+    """Whether a file starts as a JSON array of texts or of token lists does, or with one of them on each line."""
+    return bool(_LISTS.match(head) or (_TEXTS.match(head) and _ESCAPE.search(head)))
 
 
 def read(head: str, file: IO[str], name: str, field: str | None) -> Iterator[Record]:
     """The texts or token lists of a file whose start, `head`, has been read."""
     first, _, rest = head.strip().partition("\n")
-    if rest and first.rstrip()[-1] == {"{": "}", "[": "]"}[first[0]]:
+    if rest and first.rstrip()[-1] == {"{": "}", "[": "]", '"': '"'}[first[0]]:
         values = _line_values(chain(StringIO(head + file.readline()), file), name)
         return _fields(values, f"{name}, line", field)
     return _fields(enumerate(_streamed_values(head.lstrip(), file, name), start=1), f"{name}, record", field)

@@ -18,8 +18,11 @@ _DOCUMENT_LINE = re.compile(r"^(<doc id=.*>|</doc>)$", re.MULTILINE)  # WikiExtr
 _MARKUP_START = re.compile(r"\s*+<(\?xml|!doctype|html|mediawiki|sami|(?!s>)(\w++)[^<>]*+>.*?</\2>)", re.I | re.DOTALL)
 # Plain corpora have <unk>, <s> and </s>, so an opening tag counts only with an attribute.
 _MARK = re.compile(r"</(?!s>)\w++>|<\w++ [\w:-]++=|&(lt|gt|quot);|\[\[\w|\{\{\w")
-_SUBTITLES = re.compile(r"\n\d[\d:]++[.,]\d++ --> \d|\nDialogue: [^,]{1,10},\d:\d\d:")
-_OTHER_RECORDS = re.compile(r"\s*+(\[?\{'[^'\n]*+': |__label__)")
+_SUBTITLES = re.compile(r"\n(\d[\d:]++[.,]\d++( --> |,\d++:)\d|Dialogue: [^,]{1,10},\d:\d\d:|\{\d++\}\{\d++\})")
+# A line of JSON, of Python's dictionaries, of fastText's labels, or of CoNLL's word and tags.
+_RECORD_LINE = re.compile(
+    r"""\n(\[?\{["'][^\n"']*+["']:|__label__|\S++(\t[A-Z]{2,5}+|([ \t]\S++){0,3}[ \t](O|[BI]-\w++))$)""", re.MULTILINE
+)
 
 
 def or_as_it_stands() -> str:
@@ -37,17 +40,18 @@ def read_prose(head: str, file: IO[str], name: str, as_it_stands: bool) -> Itera
         blocks = (_DOCUMENT_LINE.sub("", block + file.readline(BLOCK_CHARACTERS)) for block in blocks)
     if kind := _other_kind(head[:JUDGED_CHARACTERS]):
         raise InputError(
-            f"{name} is {kind}, not plain text: it starts {opening_words(head)}. "
+            f"{name} holds {kind}, not plain text: it starts {opening_words(head)}. "
             f"Extract its text first, {or_as_it_stands()}"
         )
     return blocks
 
 
 def _other_kind(sample: str) -> str | None:
-    if _SUBTITLES.search(sample):
+    lines = "\n" + sample.strip()
+    if _SUBTITLES.search(lines):
         return "subtitles"
-    if _OTHER_RECORDS.match(sample):
-        return "labelled records"
+    if 2 * len(_RECORD_LINE.findall(lines)) > lines.count("\n") - lines.count("\n\n"):
+        return "records"
     marks = len(_MARK.findall(sample)) if any(sign in sample for sign in "<&[{") else 0
     if _MARKUP_START.match(sample) or (marks > 2 and marks * WORDS_PER_MARK > len(sample.split())):
         return "markup (XML, HTML or wiki text)"

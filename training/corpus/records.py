@@ -19,7 +19,7 @@ PARQUET_SIGNATURE = b"PAR1"
 
 def read_records(head: str, file: IO[str], file_name: str, name: str, field: str | None) -> Iterator[Record] | None:
     """The texts of a file of records whose start, `head`, has been read. None if it holds no records."""
-    if json_records.are_lists(head) or (field and json_records.are_objects(head)):
+    if json_records.need_no_field(head) or (field and json_records.are_objects(head)):
         return json_records.read(head, file, name, field)
     if field and (layout := table_records.find_layout(head, name, field)):
         return table_records.read(chain(StringIO(head + file.readline()), file), name, layout)

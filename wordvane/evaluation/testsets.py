@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wordvane.errors import InputError
 from wordvane.options import option
 from wordvane.text.forms import nfc
-from wordvane.textfiles.columns import Column, Sheet, is_number, read_sheet, to_number, word_columns
+from wordvane.textfiles.columns import Column, Sheet, counts_up, is_number, read_sheet, to_number, word_columns
 from wordvane.textfiles.contents import opening_words
 from wordvane.textfiles.opening import Errors, open_text
 from wordvane.textfiles.tables import DELIMITERS, SPACES, Row, find_shape, read_rows
@@ -85,6 +85,8 @@ def _take_section_titles(lines: list[str]) -> dict[int, str]:
 def _is_header(names: list[str], wanted: set[str]) -> bool:
     if wanted:
         return wanted <= set(names)
+    if (filled := list(filter(None, names)))[0] == "0" and counts_up(filled):  # pandas's, for columns with no names
+        return True
     words = list(filter(_WORD_NAME.fullmatch, names))
     if sum(name[-1].isdigit() for name in words) > 1 and not any(map(is_number, names)):
         return True

@@ -19,6 +19,7 @@ from wordvane.textfiles.tables import DELIMITERS, SAMPLE_ROWS, SPACES, Row, Shap
 WORD_NAME = re.compile(r"(word|token|term|key|name|lemma|phrase|vocab|entity|node|item)s?|단어")
 _COUNT_NAME = re.compile(r"count|freq|frequency|rank|label|class|cluster")
 _ENDS_IN_COORDINATE = re.compile(rb"([ ,;|\[(]-?\d+[.,]\d+(e-?\d+)?|.[,;\[])$")
+_VECTOR_IN_ONE_CELL = re.compile(r'"\[ ?-?\d\.')
 _DIGITS = re.compile(r"\d+(\.\d+)?(e[-+]?\d+)?")
 
 
@@ -107,7 +108,8 @@ def not_vectors(name: str, start: str) -> InputError:
 def _open(lines: Iterator[str], name: str) -> tuple[Sheet, Shape, Iterator[Row]]:
     """The first rows as a sheet, and all the rows from its first on."""
     sample = list(islice(lines, 2 * SAMPLE_ROWS))
-    if (shape := find_shape(sample, DELIMITERS + SPACES)) is None:
+    shape = find_shape(sample, DELIMITERS + SPACES)
+    if shape is None or any(map(_VECTOR_IN_ONE_CELL.search, sample[:3])):
         raise not_vectors(name, "".join(sample))
     spaced = shape.delimiter == SPACES
     rows = read_rows(chain(sample, lines), shape, name)

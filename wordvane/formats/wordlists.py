@@ -46,7 +46,9 @@ def read_words(path: Path, count: int, column: str | None, encoding: str, errors
     if len(words) == count + 1 and WORD_NAME.fullmatch(words[0].casefold()):
         del words[0]
     if len(words) != count:
-        raise InputError(f"{path} has {len(words):,} words, but there are {count:,} vectors.", param="words")
+        raise InputError(
+            f"{path} has {len(words):,} words, but there are {count:,} vectors. Put one on each line.", param="words"
+        )
     return [word.encode() for word in words]
 
 

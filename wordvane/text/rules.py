@@ -19,19 +19,20 @@ DIGIT = re.compile(r"\d")
 
 _WORD = r"""
     \n
-  | [a-z]++ (?=[\n\ ])                                  # most words need no more rules, and are found sooner
   | [\p{L}\p{N}] [\p{L}\p{N}\p{M}]*+                    # marks stay with the letter before them
-    (?:
-        (?: _++ | [\u200c\u200d]                        # new_york; joiners of Persian and Indic words
-          | (?<=\d) [.,] (?=\d)                         # 3.14 and 1,000
-          | HYPHEN                                      # kept only in codes
-          | ' (?=\p{Cased})                             # don't, but not the closing quote in '서울'은
-          | INNER_MARK
-        )
-        [\p{L}\p{N}\p{M}]++
-    )*+
-    FINAL_MARK?
-    (?: (?<=[a-zA-Z]) (?:\+\+|\#) (?![\p{Cased}\d]) )?  # c++ and c#
+    (?: (?=[\n\ ]) |                                    # most words end here, with no more rules tried
+        (?:
+            (?: _++ | [\u200c\u200d]                    # new_york; joiners of Persian and Indic words
+              | (?<=\d) [.,] (?=\d)                     # 3.14 and 1,000
+              | HYPHEN                                  # kept only in codes
+              | ' (?=\p{Cased})                         # don't, but not the closing quote in '서울'은
+              | INNER_MARK
+            )
+            [\p{L}\p{N}\p{M}]++
+        )*+
+        FINAL_MARK?
+        (?: (?<=[a-zA-Z]) (?:\+\+|\#) (?![\p{Cased}\d]) )?  # c++ and c#
+    )
   | \p{Regional_Indicator}{1,2}+ [\p{GCB=Extend}\p{GCB=SpacingMark}\u200d]*+  # a flag; \X is quadratic in a run of them
   | (?= \p{Emoji_Presentation} | \p{Extended_Pictographic}\ufe0f ) \X
 """
@@ -125,7 +126,13 @@ class TextRules(BaseModel, frozen=True):
         words = _word_pattern(self.codes, self.inner_marks).findall(self.normalize(text.replace("’", "'")))
         if "-" not in text:
             return words
-        return [part for word in words for part in (_unhyphenated(word) if "-" in word else (word,))]
+        parts = []
+        for word in words:
+            if "-" in word:
+                parts += _unhyphenated(word)
+            else:
+                parts.append(word)
+        return parts
 
     def analyze(self, word: str) -> list[str]:
         """The second stage of `scan`: the tokens of one word, by the dictionary."""

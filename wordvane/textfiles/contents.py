@@ -23,6 +23,7 @@ _SIGNATURES = [
     (rb"%PDF-\d", "a PDF document", "Extract its text first."),
     (rb"\{\\rtf", "an RTF document", "Save it as plain text."),
     (rb"\xd0\xcf\x11\xe0", "an Office document", "Save it as plain text or CSV."),
+    (rb"PAR1\x15", "a Parquet file", "Save its table as CSV."),
     (rb"\x89HDF", "an HDF5 file", "Export its content first."),
     (rb"SQLite format 3\x00", "an SQLite database", "Export its content first."),
 ]
@@ -36,4 +37,5 @@ def foreign_format(head: bytes) -> str | None:
 
 def opening_words(head: str) -> str:
     """A file's first line, as messages quote it."""
-    return repr(head.lstrip()[:80].partition("\n")[0].rstrip())
+    line = head.lstrip()[:80].partition("\n")[0].rstrip()
+    return repr(line.encode(errors="replace").decode())
