@@ -97,14 +97,14 @@ def _read_file(stream: Any, name: str, file_name: str, settings: Settings) -> Ge
     stream = stream if hasattr(stream, "peek") else BufferedReader(stream)
     if not settings.plain_text and (foreign := foreign_format(stream.peek(512))):
         raise InputError(f"{name} is {foreign}")
-    file = as_text(stream, settings.encoding, settings.errors)
-    head = file.read(SAMPLE_CHARACTERS)
-    if head.count("\0", 0, 1000) * 10 > min(len(head), 1000):
-        raise InputError(
-            f"{name} is not {settings.encoding} text. If it is text, try {option('encoding', 'utf-16-le')}."
-        )
-    records = None if settings.plain_text else read_records(head, file, file_name, name, settings.text_field)
-    yield from read_prose(head, file, name, settings.plain_text) if records is None else _ended(records)
+    with as_text(stream, settings.encoding, settings.errors) as file:
+        head = file.read(SAMPLE_CHARACTERS)
+        if head.count("\0", 0, 1000) * 10 > min(len(head), 1000):
+            raise InputError(
+                f"{name} is not {settings.encoding} text. If it is text, try {option('encoding', 'utf-16-le')}."
+            )
+        records = None if settings.plain_text else read_records(head, file, file_name, name, settings.text_field)
+        yield from read_prose(head, file, name, settings.plain_text) if records is None else _ended(records)
     return records is not None
 
 

@@ -122,6 +122,11 @@ def _choose_member(path: Path, member: str | None) -> str | None:
     )
 
 
+def _recoded_lines(stream: BufferedReader, encoding: str, errors: str) -> Iterator[bytes]:
+    with as_text(stream, encoding, errors) as file:
+        yield from (line.encode(errors="surrogateescape") for line in iter(partial(file.readline, MAX_LINE), ""))
+
+
 class _VectorFile:
     """An open file of a format that is not known yet."""
 
@@ -190,8 +195,9 @@ class _VectorFile:
         if encoding == "utf-8" and b"\n" in self.head.rstrip():
             lines = iter(partial(self.file.readline, MAX_LINE), b"")
         else:
-            file = as_text(self.file, encoding, "surrogateescape" if encoding == "utf-8" else errors or "strict")
-            lines = (line.encode(errors="surrogateescape") for line in iter(partial(file.readline, MAX_LINE), ""))
+            lines = _recoded_lines(
+                self.file, encoding, "surrogateescape" if encoding == "utf-8" else errors or "strict"
+            )
         for number, line in enumerate(lines, start=1):
             if len(line) >= MAX_LINE:
                 raise InputError(

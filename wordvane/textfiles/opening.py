@@ -103,8 +103,12 @@ def open_text(
     source: Path | IO[bytes], encoding: str, errors: Errors = "strict", member: str | None = None
 ) -> Iterator[IO[str]]:
     """`open_bytes`, then `as_text`."""
-    with naming_bad_bytes(source, member, encoding), open_bytes(source, member) as stream:
-        yield as_text(stream, encoding, errors)
+    with (
+        naming_bad_bytes(source, member, encoding),
+        open_bytes(source, member) as stream,
+        as_text(stream, encoding, errors) as file,
+    ):
+        yield file
 
 
 @contextmanager
