@@ -16,7 +16,7 @@ QUERIES = (
     "neighbors?word=france&k=5",
     "analogy?a=he&b=his&c=she&k=3",
     "similarity?a=war&b=peace",
-    "neighbors?word=presidental&k=3",
+    "neighbors?word=goverment&k=3",
 )
 
 
@@ -55,6 +55,6 @@ def _train(path: Path, corpus: Path | None) -> None:
 
 
 def examples(url: str, keyed: bool) -> list[str]:
-    """curl commands. The last asks for a misspelt word, which is built from its n-grams."""
+    """curl commands. The last asks for a misspelt word."""
     header = '-H "Authorization: Bearer $WORDVANE_API_KEY" ' if keyed else ""
     return [f"curl {header}{shlex.quote(f'{url}/v1/{query}')}" for query in QUERIES]

@@ -82,7 +82,7 @@ def queries(model: wordvane.Model, keyed: KeyedVectors) -> None:
     )
     report("prefix search", lambda: model.vocabulary(word(), limit=10))
     analogies, pairs = datapath("questions-words.txt"), datapath("wordsim353.tsv")
-    if not model.evaluate(pairs).answered:  # not an English model
+    if "love" not in model:  # not an English model
         return
     report("Google analogies", lambda: model.evaluate(analogies), lambda: keyed.evaluate_word_analogies(analogies))
     report("WordSim-353", lambda: model.evaluate(pairs), lambda: keyed.evaluate_word_pairs(pairs))

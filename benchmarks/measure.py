@@ -69,6 +69,11 @@ def print_row(cells: Iterable[Any]) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
+def print_scores(*cells: Any) -> None:
+    """The same, with floats to three places."""
+    print_row(f"{cell:.3f}" if isinstance(cell, float) else cell for cell in cells)
+
+
 def print_header(cells: Sequence[str]) -> None:
     """The head of a Markdown table."""
     print()

@@ -5,6 +5,7 @@ from pathlib import Path
 from wordvane.arrays import PathLike
 from wordvane.gensim_names import translating
 from wordvane.model import Model
+from wordvane.storage.manifest import PoolingRule, UnseenRule
 from wordvane.textfiles.opening import Errors
 from wordvane.training.corpus.sources import CorpusSource
 from wordvane.training.run import Destination, train_model
@@ -35,6 +36,7 @@ def train(
     restart: bool = False,
     update: PathLike | None = None,
     quiet: bool = False,
+    distributed: bool = False,
     algorithm: Algorithm | None = None,
     architecture: Architecture | None = None,
     loss: LossName | None = None,
@@ -54,6 +56,8 @@ def train(
     min_n: int | None = None,
     max_n: int | None = None,
     buckets: int | None = None,
+    unseen: UnseenRule | None = None,
+    pooling: PoolingRule | None = None,
     fade: float | None = None,
     tokenizer: TokenizerName | None = None,
     items: bool | None = None,
@@ -75,8 +79,7 @@ def train(
     """Train word vectors on a corpus, publish them at `output`, and return the model.
 
     The keywords from `algorithm` on are the fields of `Settings`, which describes each. One that is left out gets
-    its default, which may depend on the algorithm and the corpus. Under `torchrun`, only the first rank writes, and
-    the others raise `SystemExit(0)` once it has.
+    its default, which may depend on the algorithm and the corpus.
 
     Args:
         corpus: A path or several (files, folders, globs, "-"), or any iterable of texts or of token lists. It is
@@ -87,7 +90,9 @@ def train(
         restart: Discard the checkpoint in `output`.
         update: A model or vector file to start from. With `overwrite`, it may be `output` itself.
         quiet: Print only warnings.
+        distributed: Train with the other ranks that `torchrun` started. The first rank writes the model, and the
+            others raise `SystemExit(0)` once training ends.
     """
     given = Settings.among(locals())
     destination = Destination(Path(output), overwrite, resume, restart)
-    return train_model(corpus, destination, given, None if update is None else Path(update), quiet)
+    return train_model(corpus, destination, given, None if update is None else Path(update), quiet, distributed)

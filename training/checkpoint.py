@@ -79,7 +79,10 @@ class Checkpoint:
     def beginning(self) -> Beginning:
         """What the stopped run began with."""
         header = self._header()
-        implied = {"weight_decay": 0, "items": False} if header.version == 1 else {}
+        unseen = "ngrams" if header.identity.get("algorithm") == "fasttext" else "none"
+        implied = (
+            {"weight_decay": 0, "items": False, "unseen": unseen, "pooling": "mean"} if header.version == 1 else {}
+        )
         return Beginning(implied | Settings.among(header.identity), header.rules)
 
     def check(self) -> None:

@@ -32,6 +32,7 @@ from wordvane.training.progress import Reporter
 from wordvane.training.settings import Resolved, Settings
 from wordvane.training.update import PreviousModel
 from wordvane.vectors.embeddings import Embeddings
+from wordvane.vectors.equipping import with_pooling_rule, with_unseen_rule
 from wordvane.vectors.matrix import Matrix
 from wordvane.vectors.vocabulary import Vocabulary
 
@@ -198,7 +199,8 @@ class Run:
         embeddings = Embeddings.build(
             description, Vocabulary.of(corpus.words), Matrix(vectors), counts, ngrams, phrases
         )
-        return embeddings, training
+        embeddings = base_model.pass_on_text_rules(embeddings) if base_model else embeddings
+        return with_pooling_rule(with_unseen_rule(embeddings, settings.unseen), settings.pooling), training
 
     def _read(self, corpus: CorpusSource) -> Corpus:
         source, scratch = open_corpus(corpus, self.chosen), nearest_existing(self.destination.path)

@@ -11,9 +11,11 @@ from wordvane.cpu import available_cpus
 from wordvane.errors import validated
 from wordvane.options import option
 from wordvane.search.calibration import DEFAULT_RECALL
+from wordvane.storage.manifest import PoolingRule, UnseenRule
 from wordvane.text.subwords import SubwordRules
 from wordvane.textfiles.opening import Errors
 from wordvane.training.defaults import Profile, choose_defaults
+from wordvane.vectors.equipping import check_rules
 
 Algorithm = Literal["fasttext", "word2vec", "glove"]
 Architecture = Literal["skipgram", "cbow"]
@@ -91,6 +93,11 @@ class Settings(BaseModel):
     buckets: int = setting(
         2_000_000, "FastText: hash buckets for n-grams.", Trait.FASTTEXT | Trait.FIXED, ge=1, lt=2**31
     )
+
+    unseen: UnseenRule | None = setting(
+        None, "Build unseen words from n-grams, and also from spellings. [default: spelling for FastText, else none]"
+    )
+    pooling: PoolingRule | None = setting(None, "How texts are summed. [default: weighted, unless ids or few words]")
 
     fade: float = setting(0.3, "An update: the share of the base model's evidence that is forgotten.", ge=0, le=1)
 
@@ -190,11 +197,13 @@ class Settings(BaseModel):
 
     def resolve(self, profile: Profile) -> "Resolved":
         """Fill in every default for this corpus. Ids get no n-grams, which would make up vectors from their digits."""
+        check_rules(self.unseen, self.pooling, profile.rules.items)
         algorithm = "word2vec" if profile.rules.items and self.algorithm == "fasttext" else self.algorithm
         defaults = choose_defaults(algorithm, self.architecture, self.loss, profile)
         defaults["min_n"] = min(defaults["min_n"], self.max_n or defaults["min_n"])
         defaults["max_n"] = max(defaults["max_n"], self.min_n or defaults["max_n"])
         defaults |= {"min_count": profile.min_count, "items": profile.rules.items}
+        defaults["unseen"] = "spelling" if algorithm == "fasttext" else "none"
         defaults["backend"] = "torch" if self.uses_torch else "numba"
         return Resolved(**defaults | self.model_dump(exclude_none=True) | {"algorithm": algorithm})
 
@@ -215,6 +224,7 @@ class Resolved(Settings):
     subwords: Subwords
     min_n: int
     max_n: int
+    unseen: UnseenRule
 
     @classmethod
     def having(cls, traits: Trait) -> list[str]:

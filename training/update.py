@@ -14,6 +14,9 @@ from wordvane.options import option
 from wordvane.store import open_whole
 from wordvane.training.algorithms.task import Learned, Task
 from wordvane.training.settings import Settings, Trait
+from wordvane.vectors.embeddings import Embeddings
+from wordvane.vectors.equipping import cut_by_vocabulary, equip_import
+from wordvane.vectors.pooling import word_shares, word_weights
 
 # For vectors that come with nothing else:
 TYPICAL_LENGTH = 3.0  # they are trained at the length that the learning rate suits
@@ -25,7 +28,10 @@ class PreviousModel:
     """The base model of an update. It is only read."""
 
     def __init__(self, path: Path) -> None:
-        self.embeddings, training = read_vectors(path) if path.is_file() else open_whole(path)
+        embeddings, training = read_vectors(path) if path.is_file() else open_whole(path)
+        embeddings = equip_import(embeddings, None, None) if path.is_file() else embeddings
+        fitted = embeddings.ngrams and embeddings.ngrams.rules.fitted  # such n-grams are fitted anew afterwards
+        self.embeddings = replace(embeddings, ngrams=None) if fitted else embeddings
         self.fingerprint = xxh3_64_hexdigest(self.embeddings.norms.data)  # tells a resumed run that it is the same
         self.training = dict(training)
         self.name = path.resolve().name
@@ -56,7 +62,8 @@ class PreviousModel:
         if chosen.phrases:
             raise InputError("An update joins the base model's phrases, and no others.", param="phrases")
         del base["tokenizer"]  # the text rules come from the model, and may be of a kind that no setting names
-        return {name: base[name] for name in Settings.having(Trait.FIXED | Trait.INHERITED) if name in base} | given
+        kept = {name: base[name] for name in Settings.having(Trait.FIXED | Trait.INHERITED) if name in base}
+        return kept | {"unseen": description.unseen, "pooling": description.pooling} | given
 
     def start(self, task: Task) -> None:
         """Load the base weights into a new task."""
@@ -92,6 +99,16 @@ class PreviousModel:
         if ngrams and self.embeddings.ngrams and self.embeddings.ngrams.fingerprints is None:
             ngrams = replace(ngrams, fingerprints=None)  # an imported model never recorded which n-grams it trained
         return Learned(vectors, ngrams, training | {"evidence": evidence.astype(np.float32)})
+
+    def pass_on_text_rules(self, updated: Embeddings) -> Embeddings:
+        """The base's fitted pooling and its old words' weights, so that stored text vectors stay comparable."""
+        if updated.description.text.by_vocabulary:
+            updated = cut_by_vocabulary(updated)
+        if (pooling := self.embeddings.pooling) is None:
+            return updated
+        weights = word_weights(word_shares(len(updated.vectors), updated.counts))
+        weights[self._rows] = pooling.weights[:-1]
+        return replace(updated, pooling=pooling.for_words(weights))
 
     def _evidence(self) -> Array | int:
         """For each base word, how many occurrences its vector stands for."""

@@ -1,7 +1,7 @@
 """Making a model smaller, and measuring what that cost."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
@@ -15,6 +15,7 @@ from wordvane.search.exact import scan
 from wordvane.storage.writer import writing
 from wordvane.store import publish
 from wordvane.vectors.embeddings import Embeddings
+from wordvane.vectors.equipping import with_unseen_rule
 from wordvane.vectors.matrix import Precision
 from wordvane.vectors.ngrams import NgramTable, Spellings
 from wordvane.vectors.vocabulary import Vocabulary
@@ -67,7 +68,7 @@ def _shrink(before: Embeddings, precision: Precision, max_words: int | None, max
     ngrams = _shrink_ngrams(before, precision, max_ngrams) if before.ngrams and max_ngrams != 0 else None
     how = {"compressed": {"precision": precision, "max_words": max_words, "max_ngrams": max_ngrams}}
     changes = {"subwords": ngrams.rules if ngrams else None, "source": before.description.source | how}
-    return Embeddings.build(
+    after = Embeddings.build(
         before.description.model_copy(update=changes),
         Vocabulary.of(before.vocabulary.encoded(len(rows))),
         before.vectors.convert(precision, rows),
@@ -75,6 +76,9 @@ def _shrink(before: Embeddings, precision: Precision, max_words: int | None, max
         ngrams,
         before.phrases,
     )
+    pooling = before.pooling and before.pooling.for_words(before.pooling.weights[rows])
+    after = replace(after, pooling=pooling, phrase_starts=before.phrase_starts)
+    return with_unseen_rule(after, before.description.unseen if ngrams else "none")
 
 
 def _shrink_ngrams(embeddings: Embeddings, precision: Precision, limit: int | None) -> NgramTable:

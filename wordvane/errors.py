@@ -1,13 +1,17 @@
 """The errors that Wordvane raises on purpose. Each message is written for the person who will read it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from pydantic import ValidationError
 
 from wordvane.options import option
 
+if TYPE_CHECKING:
+    from wordvane.vectors.spelling import Spelling
+
+MAX_QUOTED = 100  # characters of a blob or a text in a message
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -54,29 +58,35 @@ class NoVectorError(WordvaneError, KeyError):
 
     code = "word_not_found"
 
-    def __init__(self, word: str, reason: str, suggest: Callable[[], Sequence[str]] = tuple) -> None:
+    def __init__(self, word: str, reason: str, respell: Callable[[], Iterable["Spelling"]] = tuple) -> None:
         super().__init__(f"No vector for '{word}': {reason}.")
         self.word = word
         self.reason = reason
-        self._suggest = suggest
+        self._respell = respell
 
     @cached_property
-    def suggestions(self) -> list[str]:
-        """Near spellings. They are sought only on request, so catching this error costs nothing."""
-        return list(self._suggest())
+    def spellings(self) -> list["Spelling"]:
+        """The words that it may misspell. They are sought only on request, so catching this error costs nothing."""
+        return list(self._respell())
 
     @property
     def message(self) -> str:
-        return super().message + (f" Did you mean: {', '.join(self.suggestions)}?" if self.suggestions else "")
+        likeliest = ", ".join(spelling.word for spelling in self.spellings[:3])
+        return super().message + (f" Did you mean: {likeliest}?" if likeliest else "")
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), (self.word, self.reason, self.suggestions.copy)
+        return type(self), (self.word, self.reason, self.spellings.copy)
 
 
 class ModelError(WordvaneError):
     """A model folder that is missing, damaged, too new, or in the way."""
 
     code = "bad_model"
+
+
+def abridged(text: str) -> str:
+    """As much of a text as a message quotes."""
+    return text if len(text) <= MAX_QUOTED else f"{text[:MAX_QUOTED]}…"
 
 
 def validated(build: Callable[P, T], /, *arguments: P.args, **values: P.kwargs) -> T:

@@ -1,14 +1,15 @@
 """A loaded model and every query that it answers."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 import numpy as np
 
 from wordvane.arrays import Floats, PathLike
-from wordvane.errors import ModelError, NoVectorError, check_at_least
+from wordvane.errors import InputError, ModelError, NoVectorError, check_at_least
 from wordvane.evaluation import DEFAULT_MOST_FREQUENT, AnalogyReport, PairReport, score_file
 from wordvane.extras import require
 from wordvane.gensim_names import ATTRIBUTES, EVALUATION_KEYWORDS, SEARCH_KEYWORDS, advice, translating
@@ -16,9 +17,14 @@ from wordvane.search.index import Index
 from wordvane.search.query import Method, Neighbors
 from wordvane.search.searcher import Searcher, WeightedTerm
 from wordvane.storage.folder import INDEX, open_folder, read_manifest
-from wordvane.storage.manifest import Manifest
-from wordvane.vectors.embeddings import Embeddings, Entry, Key, TextVector
+from wordvane.storage.manifest import Manifest, UnseenRule
+from wordvane.textfiles.opening import Errors
+from wordvane.vectors.embeddings import Embeddings, Entry, Key
 from wordvane.vectors.terms import Term, Word, at_least, directions, listed, measured
+from wordvane.vectors.texts import TextVector, embed, no_words
+from wordvane.vectors.tokens import Text
+
+TEXTS_AT_A_TIME = 1 << 13  # their words are listed meanwhile
 
 
 class WordInfo(NamedTuple):
@@ -64,6 +70,7 @@ class Model:
         self.index = index
         self.searcher = Searcher(embeddings, index)
         self.dim = manifest.dim
+        self._views: dict[UnseenRule, Self] = {}
 
     def __repr__(self) -> str:
         return f"<Model {self.path}: {self.manifest.description.algorithm}, {len(self):,} × {self.dim}>"
@@ -84,7 +91,7 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         # Fail in the sender if possible: a multiprocessing.Pool waits for ever on a task that it cannot unpickle.
         _check_generation(self.folder, self.manifest.generation, read_manifest(self.folder))
-        return _reopen, (str(self.folder), self.name, self.manifest.generation)
+        return _reopen, (str(self.folder), self.name, self.manifest.generation, self.unseen)
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
@@ -102,8 +109,24 @@ class Model:
 
     # Vectors
 
+    @property
+    def unseen(self) -> UnseenRule:
+        """What is done for a word that is not in the vocabulary."""
+        return self.embeddings.description.unseen
+
+    def with_unseen(self, rule: UnseenRule) -> Self:
+        """The same model, doing less for unseen words: "ngrams" does not respell them, and "none" refuses them."""
+        if rule == self.unseen:
+            return self
+        if rule not in self._views:
+            view = self.__copy__()
+            view.embeddings = self.embeddings.with_unseen(rule)
+            view.searcher, view._views = Searcher(view.embeddings, self.index), {}
+            self._views[rule] = view
+        return self._views[rule]
+
     def lookup(self, word: Word) -> Entry:
-        """A word's vector, the form that matched, and whether it is known or was built from n-grams."""
+        """A word's vector, the form that matched, whether it is known, and if not, what it may misspell."""
         return word if isinstance(word, Entry) else self.embeddings.lookup(word)
 
     def vector(self, word: Key) -> Floats:
@@ -115,14 +138,26 @@ class Model:
         if words is None:
             return self.embeddings.vectors[:]
         words = listed(words)
-        vectors, others = self.embeddings.gather(words)
-        for place in others:
+        vectors, rows = self.embeddings.gather(words)
+        for place in np.flatnonzero(rows < 0):
             vectors[place] = self.lookup(words[place]).vector
         return vectors
 
-    def text_vector(self, text: str | Iterable[Key]) -> TextVector:
+    def text_vector(self, text: Text) -> TextVector:
         """The unit vector of a text or token list, with the words that it used and skipped."""
-        return self.embeddings.text_vector(text)
+        (vector,), (words,), (skipped,) = embed(self.embeddings, [text])
+        if not words:
+            raise no_words(text, skipped)
+        return TextVector(vector, words, skipped)
+
+    def text_vectors(self, texts: Iterable[Text]) -> Floats:
+        """A unit row for each text or token list. One with no usable word gets a hash, which matches only itself."""
+        if isinstance(texts, str):
+            raise InputError("texts must be a list. For one text, use text_vector.", param="texts")
+        remaining, blocks = iter(texts), [np.empty((0, self.dim), np.float32)]
+        while block := list(islice(remaining, TEXTS_AT_A_TIME)):
+            blocks.append(embed(self.embeddings, block).vectors)
+        return np.concatenate(blocks)
 
     def to_torch(self, *, freeze: bool = True) -> Any:
         """A `torch.nn.Embedding` that gives a word's vector for `row(word)`."""
@@ -292,6 +327,8 @@ class Model:
         unseen: bool = False,
         case_sensitive: bool = False,
         encoding: str = "utf-8",
+        errors: Errors = "strict",
+        columns: str | Sequence[str | int] | None = None,
     ) -> AnalogyReport | PairReport:
         """Score the model on a test set. With the default options, the numbers are gensim's.
 
@@ -299,22 +336,24 @@ class Model:
             path: A file of analogies or of word pairs.
             most_frequent: Only so many of the commonest words take part. An item with any other word is skipped,
                 and lowers the coverage.
-            unseen: Look the other words up, or build them from n-grams. An analogy's answer must still take part.
+            unseen: Look the other words up, or build them as unseen words. An analogy's answer must still take part.
             case_sensitive: Do not fold case.
             encoding: The file's encoding.
+            errors: Python's handler for bytes that do not decode.
+            columns: The names, or numbers from 1, of the two words and the score, or of an analogy's four words.
         """
-        return score_file(self.embeddings, Path(path), most_frequent, unseen, case_sensitive, encoding)
+        return score_file(self.embeddings, Path(path), most_frequent, unseen, case_sensitive, encoding, errors, columns)
 
 
 evaluate = Model.evaluate
 
 
-def _reopen(folder: str, name: str, generation: str) -> Model:
+def _reopen(folder: str, name: str, generation: str, unseen: UnseenRule | None = None) -> Model:
     """Unpickle a model. Stored pickles name this function, so it cannot be moved."""
     model = load(folder)
     _check_generation(model.folder, generation, model.manifest)
     model.name = name
-    return model
+    return model.with_unseen(unseen or model.unseen)
 
 
 def _check_generation(folder: Path, wanted: str, manifest: Manifest) -> None:

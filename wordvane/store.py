@@ -30,24 +30,11 @@ def publish(
         arrays,
         words=len(embeddings.vectors),
         dim=embeddings.vectors.dim,
-        precision=embeddings.vectors.values.dtype.name,
+        precision=embeddings.vectors.precision,
         description=embeddings.description,
         index=index.info,
     )
     return load(writer.path)
-
-
-def save(
-    embeddings: Embeddings,
-    path: PathLike,
-    *,
-    training: Arrays | None = None,
-    overwrite: bool = False,
-    recall: float = DEFAULT_RECALL,
-) -> Model:
-    """Own a folder just long enough to publish finished embeddings in it."""
-    with writing(path, overwrite) as writer:
-        return publish(embeddings, writer, training=training, recall=recall)
 
 
 def open_whole(path: PathLike) -> tuple[Embeddings, Arrays]:

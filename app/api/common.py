@@ -4,37 +4,31 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 from pybase64 import b64encode_as_string
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from wordvane.app.api.endpoint import Items, Json, Reply, Request
 from wordvane.app.api.limits import Limits
 from wordvane.budget import cancellable, spend
 from wordvane.errors import NoVectorError, WordvaneError
 from wordvane.model import Model
+from wordvane.storage.manifest import UnseenRule
+from wordvane.vectors import spelling
+from wordvane.vectors.costs import building_seconds, finding_seconds
 from wordvane.vectors.embeddings import Entry
 
 Values = list[float] | str
-# What a word costs: (seconds, and seconds for each of its bytes)
-FINDING = 3e-6, 0
-STEMMING = 3e-6, 7e-7
-SPELLING = 1e-4, 3e-6  # building an unseen word's vector
 
 
 def spend_on_finding(model: Model, param: str, words: Sequence[str]) -> None:
     """Declare the work of finding these words' rows."""
-    _spend_on(param, words, STEMMING if model.manifest.description.text.tokenizer == "korean" else FINDING, "words")
+    spend(finding_seconds(model.embeddings, words), param, f"looking up {len(words):,} words")
 
 
 def spend_on_lookups(model: Model, param: str, words: Sequence[str]) -> None:
     """Declare the work of getting these words' vectors."""
     spend_on_finding(model, param, words)
-    if model.embeddings.ngrams:
-        _spend_on(param, [word for word in words if word not in model.embeddings.vocabulary], SPELLING, "unseen words")
-
-
-def _spend_on(param: str, words: Sequence[str], cost: tuple[float, float], kind: str) -> None:
-    size = len("".join(words).encode(errors="replace"))
-    spend(len(words) * cost[0] + size * cost[1], param, f"looking up {len(words):,} {kind}")
+    if unseen := [word for word in words if word not in model.embeddings.vocabulary]:
+        spend(building_seconds(model.embeddings, unseen), param, f"looking up {len(unseen):,} unseen words")
 
 
 def look_up(model: Model, **sides: Sequence[str]) -> list[list[Entry]]:
@@ -42,6 +36,15 @@ def look_up(model: Model, **sides: Sequence[str]) -> list[list[Entry]]:
     for param, words in sides.items():
         spend_on_lookups(model, param, words)
     return [[model.lookup(word) for word in cancellable(words)] for words in sides.values()]
+
+
+class Lookups(Request):
+    """A query that may build unseen words."""
+
+    unseen: UnseenRule | None = Field(None, description="Do less for unseen words than the model's own rule does.")
+
+    def view(self, model: Model) -> Model:
+        return model if self.unseen is None else model.with_unseen(self.unseen)
 
 
 class WordRequest(Request):
@@ -53,7 +56,7 @@ class WordRequest(Request):
         limits.check_word("word", self.word)
 
 
-class WordsRequest(Request):
+class WordsRequest(Lookups):
     """Several words."""
 
     words: Items[str] = Field(min_length=1, examples=[["france", "spain", "tax"]])
@@ -62,10 +65,15 @@ class WordsRequest(Request):
         limits.check_words("words", self.words)
 
 
-class Encoded(Request):
+class Encoded(Lookups):
     """A query whose reply holds vectors."""
 
     encoding_format: Literal["float", "base64"] = Field("float", description="Numbers, or little-endian float32.")
+
+    @field_validator("encoding_format", mode="before")
+    @classmethod
+    def _null_is_float(cls, value: Any) -> Any:
+        return "float" if value is None else value
 
     @property
     def encoder(self) -> Callable[[Any], Any]:
@@ -73,19 +81,32 @@ class Encoded(Request):
         return b64encode_as_string if self.encoding_format == "base64" else lambda vector: vector
 
 
+class Spelling(Reply):
+    """A vocabulary word that may have been meant."""
+
+    word: str
+    probability: float
+
+
+def _spellings_reply(spellings: Iterable[spelling.Spelling]) -> list[Json]:
+    return [{"word": word, "probability": probability} for word, probability in spellings]
+
+
 class Word(Reply):
     """A word in the form that matched."""
 
     word: str
-    known: bool = Field(description="False if the vector was built from n-grams.")
+    known: bool = Field(description="False if the word is unseen, so that its vector was built.")
     ngram_coverage: float | None = Field(None, description="The share of an unseen word's n-grams that were trained.")
+    spellings: list[Spelling] | None = Field(None, description="What an unseen word may misspell, the likeliest first.")
 
 
 def word_reply(entry: Entry) -> Json:
     """A `Word`."""
     if entry.row is not None:
         return {"word": entry.word, "known": True}
-    return {"word": entry.word, "known": False, "ngram_coverage": entry.ngram_coverage}
+    spellings = _spellings_reply(entry.spellings)
+    return {"word": entry.word, "known": False, "ngram_coverage": entry.ngram_coverage, "spellings": spellings}
 
 
 class Inputs(Reply):
@@ -108,6 +129,7 @@ class Problem(Reply):
     type: str
     param: str | None
     code: str
+    spellings: list[Spelling] | None = Field(None, description="In a 404 for a word: what it may misspell.")
 
 
 class Error(Reply):
@@ -118,9 +140,12 @@ class Error(Reply):
 
 def error_reply(failure: WordvaneError, kind: str) -> Json:
     """An `Error`, which has OpenAI's shape."""
-    return {"error": {"message": failure.message, "type": kind, "param": failure.param, "code": failure.code}}
+    problem: Json = {"message": failure.message, "type": kind, "param": failure.param, "code": failure.code}
+    if isinstance(failure, NoVectorError):
+        problem["spellings"] = _spellings_reply(failure.spellings)
+    return {"error": problem}
 
 
 def missing_reply(failure: NoVectorError) -> Json:
-    """A batch item's error. Near spellings are left out, as a batch could ask for thousands."""
-    return error_reply(NoVectorError(failure.word, failure.reason), "not_found_error")
+    """A batch item's error. Spellings are left out, as a batch could ask for thousands."""
+    return error_reply(WordvaneError(failure.args[0], code=failure.code), "not_found_error")

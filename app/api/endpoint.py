@@ -24,11 +24,16 @@ class Request(BaseModel):
     # A number where a word belongs is an id.
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
     repeatable: ClassVar[tuple[str, ...]] = ()  # the lists, which a query string gives by repeating a name
+    invalid_status: ClassVar[int] = 422  # for a request that is invalid, or past a limit
 
     model: str | None = Field(None, description="The model's name. Optional when one model is served by its own path.")
 
     def check(self, limits: Limits) -> None:
         """Raise an error that names the first limit that the request is over."""
+
+    def view(self, model: Model) -> Model:
+        """The model as this request wants it to answer."""
+        return model
 
 
 class Reply(BaseModel, defer_build=True):
@@ -72,6 +77,7 @@ class Endpoint(Generic[R]):
 
     def answer(self, model: Model, request: R) -> Json:
         """The whole reply, on this thread."""
+        model = request.view(model)
         outcome = self.handler(model, request)
         return outcome.finish(model) if isinstance(outcome, PendingSearch) else outcome
 

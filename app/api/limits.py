@@ -41,8 +41,15 @@ class Limits(BaseModel, frozen=True, defer_build=True):
         self.check_batch(name, words)
         self.check_lengths(name, words)
 
+    def check_texts(self, name: str, texts: Sequence[str | list[str]]) -> None:
+        """Refuse too many texts, or a ready-made token that is too long."""
+        self.check_batch(name, texts)
+        for place, text in enumerate(texts):
+            if isinstance(text, list):
+                self.check_lengths(f"{name}.{place}", text)
+
     def at_most(self, setting: Setting, name: str, amount: int, unit: str) -> None:
         """Refuse an amount that is over a limit, naming the parameter and the setting."""
         if amount > (limit := getattr(self, setting)):
             message = f"{name}: {amount:,} {unit} is over the limit of {limit:,} ({setting})."
-            raise InputError(message, param=name, code="limit_exceeded")
+            raise InputError(message, param=name.partition(".")[0], code="limit_exceeded")

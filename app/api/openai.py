@@ -1,38 +1,60 @@
 """OpenAI's protocol: text vectors as embeddings, and the list of models."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from wordvane.app.api.common import Encoded, Values
 from wordvane.app.api.endpoint import Cost, Endpoints, Items, Json, Reply
 from wordvane.app.api.limits import Limits
-from wordvane.budget import cancellable
 from wordvane.errors import InputError
 from wordvane.model import Model
+from wordvane.vectors.texts import embed
 
 endpoints = Endpoints()
 
 
+Texts = Items[str | Items[str]]
+
+
+def _as_texts(given: Any) -> Any:
+    texts = [given] if isinstance(given, str) else given
+    first = texts[0] if isinstance(texts, list) and texts else None
+    if isinstance(first[0] if isinstance(first, list) and first else first, int):
+        raise ValueError(
+            "these are token ids, which belong to OpenAI's tokenizer. Send strings "
+            "(in LangChain, set check_embedding_ctx_length=False)"
+        )
+    return texts
+
+
 class EmbeddingsRequest(Encoded):
-    """OpenAI's embeddings request. Token ids are refused: they belong to OpenAI's tokenizer."""
+    """OpenAI's embeddings request. A text is a string, or a list of ready-made tokens."""
 
     model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=False)
+    invalid_status = 400  # as OpenAI answers, and its clients expect
 
-    input: str | Items[str] | Items[int] | Items[Items[int]] = Field(examples=["The state of the union"])
+    input: Annotated[Texts, BeforeValidator(_as_texts, str | Texts)] = Field(examples=["The state of the union"])
     dimensions: int | None = Field(None, description="If given, it must be the model's own.")
 
     def check(self, limits: Limits) -> None:
-        if isinstance(self.input, list):
-            limits.check_batch("input", self.input)
+        limits.check_texts("input", self.input)
+        if not self.input:
+            raise InputError("input is empty.", param="input")
+        for place, text in enumerate(self.input):
+            if not text:
+                raise InputError(f"input.{place} is empty.", param="input")
 
 
 class Embedding(Reply):
-    """One text's vector."""
+    """One text's unit vector."""
 
     object: Literal["embedding"]
     index: int
     embedding: Values
+    used_words: int
+    skipped_words: int = Field(description="The words that have no vector.")
+    hashed: bool = Field(description="No word was usable, so the vector is a hash that matches only the same text.")
 
 
 class Embeddings(Reply):
@@ -47,22 +69,23 @@ class Embeddings(Reply):
 @endpoints.add("POST", "/v1/embeddings", EmbeddingsRequest, Embeddings, Cost.TEXT)
 def embeddings(model: Model, request: EmbeddingsRequest) -> Json:
     """Text vectors in OpenAI's protocol."""
-    texts: list[Any] = [request.input] if isinstance(request.input, str) else request.input
-    if not texts:
-        raise InputError("input is empty.", param="input")
-    if not isinstance(texts[0], str):
-        raise InputError(
-            "input holds token ids, which belong to OpenAI's tokenizer. Send text "
-            "(in LangChain, set check_embedding_ctx_length=False).",
-            param="input",
-        )
     if request.dimensions not in (None, model.dim):
         raise InputError(
             f"This model has {model.dim} dimensions, and its vectors cannot be shortened.", param="dimensions"
         )
-    encode, found = request.encoder, [model.text_vector(text) for text in cancellable(texts)]
-    data = [{"object": "embedding", "index": at, "embedding": encode(text.vector)} for at, text in enumerate(found)]
-    tokens = sum(len(text.words) + len(text.skipped) for text in found)
+    encode, found = request.encoder, embed(model.embeddings, request.input, "input")
+    data = [
+        {
+            "object": "embedding",
+            "index": index,
+            "embedding": encode(vector),
+            "used_words": len(words),
+            "skipped_words": len(skipped),
+            "hashed": not words,
+        }
+        for index, (vector, words, skipped) in enumerate(zip(*found, strict=True))
+    ]
+    tokens = sum(map(len, found.words + found.skipped))
     return {
         "object": "list",
         "model": model.name,

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from wordvane.app.api.common import (
     Error,
     Inputs,
+    Lookups,
     WordRequest,
     WordsRequest,
     inputs_reply,
@@ -15,7 +16,7 @@ from wordvane.app.api.common import (
     spend_on_finding,
     spend_on_lookups,
 )
-from wordvane.app.api.endpoint import Cost, Endpoints, Items, Json, PendingSearch, Reply, Request
+from wordvane.app.api.endpoint import Cost, Endpoints, Items, Json, PendingSearch, Reply
 from wordvane.app.api.limits import Limits
 from wordvane.errors import NoVectorError
 from wordvane.model import Model
@@ -25,7 +26,7 @@ from wordvane.search.query import Method, Options
 endpoints = Endpoints()
 
 
-class SearchOptions(Request):
+class SearchOptions(Lookups):
     """The options of every search."""
 
     repeatable = ("within", "exclude")

@@ -2,15 +2,15 @@
 
 from pydantic import Field
 
-from wordvane.app.api.common import Inputs, Word, WordsRequest, inputs_reply, look_up, word_reply
-from wordvane.app.api.endpoint import Cost, Endpoints, Items, Json, Reply, Request
+from wordvane.app.api.common import Inputs, Lookups, Word, WordsRequest, inputs_reply, look_up, word_reply
+from wordvane.app.api.endpoint import Cost, Endpoints, Items, Json, Reply
 from wordvane.app.api.limits import Limits
 from wordvane.model import Model
 
 endpoints = Endpoints()
 
 
-class PairRequest(Request):
+class PairRequest(Lookups):
     """Two words."""
 
     a: str = Field(min_length=1, examples=["france"])
@@ -34,7 +34,7 @@ def similarity(model: Model, request: PairRequest) -> Json:
     return {"similarity": model.similarity(*entries)} | inputs_reply(entries)
 
 
-class SetsRequest(Request):
+class SetsRequest(Lookups):
     """Two sets of words."""
 
     a: Items[str] = Field(min_length=1, examples=[["france", "spain"]])

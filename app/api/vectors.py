@@ -1,5 +1,6 @@
 """The vectors of words and of texts."""
 
+import numpy as np
 from pydantic import Field
 
 from wordvane.app.api.common import (
@@ -19,6 +20,7 @@ from wordvane.budget import cancellable
 from wordvane.errors import NoVectorError
 from wordvane.model import Model
 from wordvane.vectors.embeddings import Entry
+from wordvane.vectors.texts import embed, no_words
 
 endpoints = Endpoints()
 
@@ -35,7 +37,7 @@ class Vector(Word):
 
 @endpoints.add("GET", "/v1/vector", VectorRequest, Vector, Cost.LOOKUP)
 def vector(model: Model, request: VectorRequest) -> Json:
-    """A word's vector. `known` is false when it was built from n-grams."""
+    """A word's vector. `known` is false for an unseen word, whose vector is built from its n-grams and spellings."""
     return _vector(model.lookup(request.word), request)
 
 
@@ -56,8 +58,8 @@ class Vectors(Reply):
 @endpoints.add("POST", "/v1/vectors", VectorsRequest, Vectors, Cost.LOOKUP)
 def vectors(model: Model, request: VectorsRequest) -> Json:
     """For each word in order, its vector or its own error."""
-    block, others = model.embeddings.gather(request.words)
-    if others:
+    block, rows = model.embeddings.gather(request.words)
+    if others := np.flatnonzero(rows < 0).tolist():
         spend_on_lookups(model, "words", [request.words[place] for place in others])
     stored = zip(request.words, map(request.encoder, block), strict=True)
     results = [{"word": word, "known": True, "vector": values} for word, values in stored]
@@ -75,8 +77,7 @@ class TextsRequest(Encoded):
     texts: Items[str | Items[str]] = Field(min_length=1, examples=[["The state of the union"]])
 
     def check(self, limits: Limits) -> None:
-        limits.check_batch("texts", self.texts)
-        limits.check_lengths("texts", (token for text in self.texts if isinstance(text, list) for token in text))
+        limits.check_texts("texts", self.texts)
 
 
 class TextVector(Reply):
@@ -95,12 +96,13 @@ class TextVectors(Reply):
 
 @endpoints.add("POST", "/v1/text-vectors", TextsRequest, TextVectors, Cost.TEXT)
 def text_vectors(model: Model, request: TextsRequest) -> Json:
-    """For each text in order, the normalised mean of its words' unit vectors, or its own error."""
-    encode, results = request.encoder, []
-    for text in cancellable(request.texts):
-        try:
-            found = model.text_vector(text)
-            results.append({"vector": encode(found.vector), "words": found.words, "skipped": found.skipped})
-        except NoVectorError as failure:
-            results.append(missing_reply(failure))
-    return {"results": results}
+    """For each text in order, its unit vector, or an error if none of its words has a vector."""
+    encode, found = request.encoder, embed(model.embeddings, request.texts)
+    return {
+        "results": [
+            {"vector": encode(vector), "words": words, "skipped": skipped}
+            if words
+            else missing_reply(no_words(text, skipped))
+            for text, vector, words, skipped in zip(request.texts, *found, strict=True)
+        ]
+    }

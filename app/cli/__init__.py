@@ -16,7 +16,7 @@ COMMANDS = {
     "demo": ("serving", "Train a small model, once, and serve it."),
     "train": ("corpora", "Train word vectors on a corpus."),
     "serve": ("serving", "Serve models or vector files over HTTP."),
-    "import": ("models", "Make a model of a word2vec, GloVe or fastText file."),
+    "import": ("models", "Make a model of a word2vec, GloVe or fastText file, or of another model."),
     "export": ("models", "Write a model in another tool's format."),
     "compress": ("models", "Make a smaller copy of a model, and measure the loss."),
     "index": ("models", "Rebuild a model's index for another recall."),

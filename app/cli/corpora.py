@@ -38,7 +38,16 @@ def train_command(
 
 
 @options_from(
-    training.Settings, "window", "min_count", "tokenizer", "phrases", "encoding", "text_field", "plain_text", "memory"
+    training.Settings,
+    "window",
+    "min_count",
+    "tokenizer",
+    "phrases",
+    "encoding",
+    "errors",
+    "text_field",
+    "plain_text",
+    "memory",
 )
 def cooccurrence_command(
     corpus: Path,

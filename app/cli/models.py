@@ -10,9 +10,10 @@ from wordvane.app.api import vocabulary
 from wordvane.app.api.endpoint import Request
 from wordvane.app.cli.options import Json, ModelPath, Output, Overwrite
 from wordvane.app.cli.output import print_json, print_table, say, size
-from wordvane.evaluation import DEFAULT_MOST_FREQUENT, AnalogyReport, PairReport, score_file
-from wordvane.formats import Format
+from wordvane.evaluation import DEFAULT_MOST_FREQUENT, AnalogyReport, PairReport
+from wordvane.formats import Format, left_out
 from wordvane.search.calibration import DEFAULT_RECALL
+from wordvane.storage.manifest import PoolingRule, UnseenRule
 from wordvane.textfiles.opening import Errors
 from wordvane.vectors.matrix import Precision
 
@@ -30,10 +31,20 @@ def import_command(
     word_column: Annotated[
         str | None, typer.Option(help="The name, or number from 1, of the column with the words.")
     ] = None,
+    unseen: Annotated[
+        UnseenRule | None,
+        typer.Option(help="Build unseen words from n-grams, which are fitted if need be, and also from spellings."),
+    ] = None,
+    pooling: Annotated[
+        PoolingRule | None, typer.Option(help="How texts are summed. [default: weighted, if frequencies are known]")
+    ] = None,
     recall: Recall = DEFAULT_RECALL,
     overwrite: Overwrite = False,
 ) -> None:
-    """The format is recognised from the content. The file may be compressed, or in a zip."""
+    """The format is recognised from the content. The file may be compressed, or in a zip.
+
+    A model folder is copied with new rules for unseen words and texts.
+    """
     model = wordvane.import_vectors(
         file,
         output,
@@ -42,6 +53,8 @@ def import_command(
         errors=errors,
         words=words,
         word_column=word_column,
+        unseen=unseen,
+        pooling=pooling,
         overwrite=overwrite,
         recall=recall,
     )
@@ -65,6 +78,8 @@ def export_command(
     loaded = wordvane.load(model)
     count = wordvane.export_vectors(loaded, file, format, overwrite=overwrite, skip_unfit=skip_unfit)
     say(f"Wrote {count:,} of {len(loaded):,} words to {file}.")
+    if parts := left_out(loaded, format):
+        say(f"The {format} format cannot carry: {', '.join(parts)}. Vocabulary words keep their vectors.")
 
 
 def compress_command(
@@ -106,7 +121,7 @@ def info_command(
     reply = vocabulary.info.answer(loaded, Request())
     if json:
         return print_json(reply)
-    shown = {name: reply[name] for name in ("name", "algorithm", "words", "dim", "precision")}
+    shown = {name: reply[name] for name in ("name", "algorithm", "words", "dim", "precision", "unseen", "pooling")}
     shown |= {"size to serve": size(reply["bytes"]), "index": loaded.index.info.summary()}
     shown |= {"final loss": reply["losses"][-1]} if reply["losses"] else {}
     shown |= {"chosen": reply["choices"]} if reply["choices"] else {}
@@ -141,7 +156,15 @@ def evaluate_command(
     """With no options, the numbers are gensim's."""
     loaded = wordvane.load(model)
     reports = [
-        score_file(loaded.embeddings, file, most_frequent, unseen, case_sensitive, encoding, errors, columns)
+        loaded.evaluate(
+            file,
+            most_frequent=most_frequent,
+            unseen=unseen,
+            case_sensitive=case_sensitive,
+            encoding=encoding,
+            errors=errors,
+            columns=columns,
+        )
         for file in files
     ]
     if json:

@@ -8,7 +8,7 @@ import orjson
 import typer
 
 from wordvane.app.api import search, similarity, vectors, vocabulary
-from wordvane.app.api.common import Encoded
+from wordvane.app.api.common import Encoded, Lookups
 from wordvane.app.api.endpoint import Endpoint
 from wordvane.app.api.endpoint import Json as Reply
 from wordvane.app.cli.options import Json, ModelPath, options_from
@@ -43,10 +43,16 @@ def _ask(
         elif not json:
             for word in result.get("inputs", result.get("rows", [result])):
                 if "ngram_coverage" in word:
-                    say(f"'{cell(word['word'])}' is not in the vocabulary, so its vector is built from its n-grams.")
+                    say(_unseen_remark(word))
             show(result)
     if any("error" in result for result in results):
         raise typer.Exit(1)
+
+
+def _unseen_remark(word: Reply) -> str:
+    remark = f"'{cell(word['word'])}' is not in the vocabulary, so its vector is built from its n-grams"
+    spellings = ", ".join(f"{cell(meant['word'])} ({meant['probability']:.0%})" for meant in word["spellings"])
+    return f"{remark} and its likely spellings: {spellings}." if spellings else f"{remark}."
 
 
 def _show_vector(reply: Reply) -> None:
@@ -80,17 +86,20 @@ def text_vector_command(model: ModelPath, texts: list[str], json: Json = False, 
     _ask(vectors.text_vectors, _show_vector, model, json, values, texts=texts)
 
 
-def similarity_command(model: ModelPath, a: str, b: str, json: Json = False) -> None:
-    _ask(similarity.similarity, _show_similarity, model, json, {}, a=a, b=b)
+@options_from(Lookups)
+def similarity_command(model: ModelPath, a: str, b: str, json: Json = False, **values: Any) -> None:
+    _ask(similarity.similarity, _show_similarity, model, json, values, a=a, b=b)
 
 
+@options_from(Lookups)
 def set_similarity_command(
     model: ModelPath,
     a: Annotated[list[str], typer.Option("-a", help="A word of the first set. Repeat for more.")],
     b: Annotated[list[str], typer.Option("-b", help="A word of the second set. Repeat for more.")],
     json: Json = False,
+    **values: Any,
 ) -> None:
-    _ask(similarity.set_similarity, _show_similarity, model, json, {}, a=a, b=b)
+    _ask(similarity.set_similarity, _show_similarity, model, json, values, a=a, b=b)
 
 
 @options_from(similarity.MatrixRequest)
@@ -102,8 +111,9 @@ def similarity_matrix_command(model: ModelPath, words: Words, json: Json = False
     _ask(similarity.similarity_matrix, show, model, json, values, words=words)
 
 
-def odd_one_out_command(model: ModelPath, words: Words, json: Json = False) -> None:
-    _ask(similarity.odd_one_out, lambda reply: typer.echo(cell(reply["word"])), model, json, {}, words=words)
+@options_from(Lookups)
+def odd_one_out_command(model: ModelPath, words: Words, json: Json = False, **values: Any) -> None:
+    _ask(similarity.odd_one_out, lambda reply: typer.echo(cell(reply["word"])), model, json, values, words=words)
 
 
 @options_from(search.SearchOptions)

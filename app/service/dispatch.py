@@ -79,7 +79,7 @@ class Dispatcher:
                 content = await read_body(request, endpoint, self.settings, hold)
                 return await self._answer(endpoint, request, content, claimed)
         except WordvaneError as error:
-            return error_response(error.with_traceback(None))
+            return error_response(error.with_traceback(None), invalid_status=endpoint.request.invalid_status)
         except (ClientDisconnect, Cancelled):
             return Response(status_code=CLIENT_GONE)
 
@@ -99,15 +99,16 @@ class Dispatcher:
             if len(outcome) > SMALL_BYTES:
                 return LargeResponse(outcome, model, self._buffers)
             return JsonResponse(outcome, model)
-        if isinstance(outcome, NoVectorError):  # its message looks for near spellings, which takes a moment
+        if isinstance(outcome, NoVectorError):  # its message looks for spellings, which takes a moment
             return await self.pools.lookups.run(error_response, outcome, model)
-        return error_response(outcome, model)
+        return error_response(outcome, model, endpoint.request.invalid_status)
 
     def _handle(self, endpoint: Endpoint[Any], content: bytes, claimed: Container[str]) -> tuple[Model, Outcome]:
         request = parse(endpoint, content, claimed, self.settings)
         request.check(self.settings)
         model = self.registry.get(request.model)
         try:
+            model = request.view(model)
             reply = endpoint.handler(model, request)
         except WordvaneError as error:
             return model, error.with_traceback(None)  # its frames would keep the body until a collection

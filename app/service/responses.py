@@ -37,6 +37,7 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
             }
         }
     },
+    400: {"model": Error, "description": "The request is not valid HTTP. OpenAI's route also gives this for 422."},
     404: {"model": Error, "description": "There is no such model, or a word has no vector."},
     413: {"model": Error, "description": "The body is too large."},
     422: {"model": Error, "description": "The request is invalid, or past a limit."},
@@ -60,10 +61,10 @@ class JsonResponse(Response):
             self.raw_headers.append((GENERATION_HEADER.encode(), model.manifest.generation.encode()))
 
 
-def error_response(error: WordvaneError, model: Model | None = None) -> Response:
+def error_response(error: WordvaneError, model: Model | None = None, invalid_status: int = 422) -> Response:
     """The response for an error."""
     status, kind = _STATUS.get(error.code, (500, "server_error"))
-    response = JsonResponse(to_json(error_reply(error, kind)), model, status)
+    response = JsonResponse(to_json(error_reply(error, kind)), model, invalid_status if status == 422 else status)
     response.headers.update(_HEADERS.get(status, {}))
     return response
 

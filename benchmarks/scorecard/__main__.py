@@ -9,8 +9,13 @@ from pathlib import Path
 
 from benchmarks.measure import hardware
 from benchmarks.peers import DEFAULTS, Peers
-from benchmarks.scorecard.sections import SECTIONS
+from benchmarks.scorecard.queries import texts, unseen
+from benchmarks.scorecard.sections import items, korean, large, small, tasks, unspaced, update
 from benchmarks.scorecard.trainers import Bench
+
+SECTIONS = {
+    section.__name__: section for section in (small, tasks, large, korean, unspaced, unseen, texts, items, update)
+}
 
 
 def main() -> None:
@@ -19,7 +24,11 @@ def main() -> None:
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     parser.add_argument("--algorithms", nargs="+", choices=DEFAULTS, default=list(DEFAULTS))
     parser.add_argument(
-        "--corpora", nargs="+", type=Path, default=[], help="for `small` and `large`, in place of DATA's"
+        "--corpora",
+        nargs="+",
+        type=Path,
+        default=[],
+        help="for `small` and `large` in place of DATA's, and for `unseen`",
     )
     parser.add_argument("--seeds", type=int, default=3, help="for corpora of under 2M tokens, where scores are noisy")
     parser.add_argument("--keep", type=Path, help="a folder in which models are kept, and reused by later runs")

@@ -6,10 +6,11 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from gensim.parsing.preprocessing import stem
 from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.scorecard.trainers import Trained
+from benchmarks.scorecard.trainers import Bench, Trained
 from benchmarks.training import ANALOGY_WORDS
 from wordvane import Model, NoVectorError
 from wordvane.arrays import Floats, unit
@@ -60,13 +61,25 @@ def unseen_pairs(model: Model, file: Path) -> float:
     return spearmanr(scored).statistic
 
 
-def text_vectors(trained: Trained, texts: Sequence[str]) -> Floats:
-    """A row for each text: zeros if it has no vector."""
-    vectors = np.zeros((len(texts), trained.model.dim), np.float32)
-    for row, text in enumerate(texts):
+def top_probabilities(model: Model, words: Iterable[str]) -> list[tuple[str, str, float]]:
+    """Each unseen word that has a spelling, with the likeliest and its probability."""
+    entries = []
+    for word in words:
         with suppress(NoVectorError):
-            vectors[row] = trained.model.text_vector(trained.prepared(text)).vector
-    return vectors
+            entries.append(model.lookup(word))
+    return [(entry.word, *entry.spellings[0]) for entry in entries if entry.spellings]
+
+
+def false_alarms(model: Model, words: Iterable[str]) -> float:
+    """The share of unseen real words that get a spelling at over 0.5, other than a form of the same word."""
+    unseen = [word for word in words if word not in model]
+    likely = [(word, meant) for word, meant, probability in top_probabilities(model, unseen) if probability > 0.5]
+    return sum(stem(word) != stem(meant) for word, meant in likely) / len(unseen)
+
+
+def text_vectors(trained: Trained, texts: Sequence[str]) -> Floats:
+    """A row for each text."""
+    return trained.model.text_vectors(map(trained.prepared, texts))
 
 
 def sentence_pairs(trained: Trained, rows: list[list[str]]) -> float:
@@ -76,8 +89,9 @@ def sentence_pairs(trained: Trained, rows: list[list[str]]) -> float:
     return spearmanr(cosines, list(map(float, scores))).statistic
 
 
-def retrieval(trained: Trained, documents: list[list[str]], queries: list[list[str]], grades: list[list[str]]) -> float:
+def cranfield(bench: Bench, trained: Trained) -> float:
     """Mean nDCG@10, where a document with any grade above 0 is relevant."""
+    documents, queries, grades = (bench.rows(f"cranfield-{part}") for part in ("docs", "queries", "qrels"))
     relevant = {(query, document) for query, document, grade in grades if int(grade) > 0}
     gains = np.array([[(query, document) in relevant for document, _ in documents] for query, _ in queries])
     left, right = (text_vectors(trained, [text for _, text in rows]) for rows in (queries, documents))

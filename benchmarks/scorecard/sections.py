@@ -1,15 +1,14 @@
 """The scorecard's tables."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, product
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from gensim.models import Word2Vec
 
 import wordvane
-from benchmarks.measure import print_header, print_row
+from benchmarks.measure import print_header, print_scores
 from benchmarks.scorecard import measures
 from benchmarks.scorecard.shop import Shop
 from benchmarks.scorecard.trainers import Bench, Trained
@@ -22,10 +21,6 @@ OTHER_EPOCHS = (8, 30, 100)
 VISITS, MOVED, NIGHTS = 30_000, 60, 7
 
 
-def _row(*cells: Any) -> None:
-    print_row(f"{cell:.3f}" if isinstance(cell, float) else cell for cell in cells)
-
-
 def _seeded(bench: Bench, corpus: Path, algorithm: str) -> Iterator[tuple[Trained, ...]]:
     """Each trainer's models, one for each seed."""
     return zip(*(bench.both(corpus, algorithm, seed) for seed in bench.seeds), strict=True)
@@ -35,14 +30,6 @@ def _head(bench: Bench, name: str, kilobytes: int) -> Path:
     with (bench.data / f"{name}.txt").open("rb") as file:
         lines = file.read(kilobytes * 1000).split(b"\n")[:-1]
     return bench.corpus(f"{name}-{kilobytes}kB", map(bytes.decode, lines))
-
-
-def _column(bench: Bench, name: str, column: int = 0) -> Path:
-    return bench.corpus(name, (row[column] for row in bench.rows(name)))
-
-
-def _cranfield(bench: Bench, trained: Trained) -> float:
-    return measures.retrieval(trained, *(bench.rows(f"cranfield-{part}") for part in ("docs", "queries", "qrels")))
 
 
 def _analogies(bench: Bench, model: wordvane.Model) -> tuple[float, float, float]:
@@ -72,7 +59,7 @@ def small(bench: Bench) -> None:
             "Peer",
         ]
     )
-    corpora = bench.corpora or [*heads, _column(bench, "sst2-train"), _column(bench, "nsmc-train")]
+    corpora = bench.corpora or [*heads, bench.column("sst2-train"), bench.column("nsmc-train")]
     for corpus, algorithm in product(corpora, bench.algorithms):
         *peers, ours = _seeded(bench, corpus, algorithm)
         description, scores = ours[0].model.manifest.description, ["", "", ""]
@@ -84,7 +71,9 @@ def small(bench: Bench) -> None:
             best = max(_pairs(bench, models, corpus) for models in others)
             scores = [_pairs(bench, ours, corpus), best, _pairs(bench, peers[0], corpus) if peers else ""]
         cosine = max(measures.mean_cosine(trained.model) for trained in ours)
-        _row(corpus.stem, f"{tokens:,}", algorithm, len(losses), f"{losses[0]:.2f} → {losses[-1]:.2f}", cosine, *scores)
+        print_scores(
+            corpus.stem, f"{tokens:,}", algorithm, len(losses), f"{losses[0]:.2f} → {losses[-1]:.2f}", cosine, *scores
+        )
 
 
 def tasks(bench: Bench) -> None:
@@ -92,10 +81,12 @@ def tasks(bench: Bench) -> None:
     print_header(["Algorithm", "Trainer", "NSMC sentiment", "Cranfield nDCG@10"])
     reviews = bench.rows("nsmc-train"), bench.rows("nsmc-test")
     for algorithm in bench.algorithms:
-        corpora = _column(bench, "nsmc-train"), _column(bench, "cranfield-docs", 1)
+        corpora = bench.column("nsmc-train"), bench.column("cranfield-docs", 1)
         for korean, english in zip(*(_seeded(bench, corpus, algorithm) for corpus in corpora), strict=True):
             accuracy = fmean(measures.sentiment(trained, *reviews) for trained in korean)
-            _row(algorithm, korean[0].trainer, accuracy, fmean(_cranfield(bench, trained) for trained in english))
+            print_scores(
+                algorithm, korean[0].trainer, accuracy, fmean(measures.cranfield(bench, trained) for trained in english)
+            )
 
 
 def large(bench: Bench) -> None:
@@ -104,17 +95,7 @@ def large(bench: Bench) -> None:
     for corpus, algorithm in product(bench.corpora or [bench.data / "en.txt"], bench.algorithms):
         for trained in bench.both(corpus, algorithm):
             scores = *_analogies(bench, trained.model), _pairs(bench, [trained], corpus)
-            _row(corpus.name, algorithm, trained.trainer, *scores)
-
-
-def english(bench: Bench) -> None:
-    """Unseen words and texts, in English"""
-    print_header(["Trainer", "Misspellings", "Rare Words with an unseen word", "STS-B", "SICK"])
-    for trained in bench.both(bench.data / "en.txt", "fasttext"):
-        slips = measures.misspellings(trained.model, bench.rows("misspellings-wikipedia"))
-        guard = measures.unseen_pairs(trained.model, bench.data / "eval" / "EN-RW-STANFORD.txt")
-        texts = (measures.sentence_pairs(trained, bench.rows(name)) for name in ("stsb-en-test", "sick-test"))
-        _row(trained.trainer, slips, guard, *texts)
+            print_scores(corpus.name, algorithm, trained.trainer, *scores)
 
 
 def korean(bench: Bench) -> None:
@@ -127,7 +108,6 @@ def korean(bench: Bench) -> None:
             "Words",
             "WS-353",
             "Neighbours with a particle",
-            "KorSTS",
             "한국 : 서울 :: 일본",
         ]
     )
@@ -140,10 +120,9 @@ def korean(bench: Bench) -> None:
             scores = (
                 model.evaluate(file, unseen=True).spearman,
                 measures.particle_neighbors(model, sorted(set(chain(*pairs.words)))),
-                measures.sentence_pairs(trained, bench.rows("korsts-test")),
             )
             answer = model.analogy("한국", "서울", "일본", 1)[0].word
-            _row(algorithm, trained.trainer, f"{trained.seconds:.0f} s", f"{len(model):,}", *scores, answer)
+            print_scores(algorithm, trained.trainer, f"{trained.seconds:.0f} s", f"{len(model):,}", *scores, answer)
 
 
 def unspaced(bench: Bench) -> None:
@@ -154,7 +133,7 @@ def unspaced(bench: Bench) -> None:
         corpus = bench.corpus(f"stsb-{language}", chain.from_iterable(row[:2] for row in rows))
         models = [bench.ours(corpus, seed=seed) for seed in bench.seeds]
         tokenizer = models[0].model.manifest.description.text.tokenizer
-        _row(language, tokenizer, fmean(measures.sentence_pairs(trained, rows) for trained in models))
+        print_scores(language, tokenizer, fmean(measures.sentence_pairs(trained, rows) for trained in models))
 
 
 def items(bench: Bench) -> None:
@@ -169,7 +148,7 @@ def items(bench: Bench) -> None:
             first, moved = measures.precision(next(models), shop.categories), shop.move(MOVED)
             last = [next(models) for _ in range(NIGHTS)][-1]
             runs.append([first, *(measures.precision(last, shop.categories, asked) for asked in (moved, None))])
-        _row(name, *map(fmean, zip(*runs, strict=True)))
+        print_scores(name, *map(fmean, zip(*runs, strict=True)))
 
 
 def _our_nights(path: Path, seed: int, shop: Shop) -> Iterator[wordvane.Model]:
@@ -190,7 +169,7 @@ def _gensim_nights(path: Path, seed: int, shop: Shop) -> Iterator[wordvane.Model
 def update(bench: Bench) -> None:
     """Updating the English model with a small corpus"""
     print_header(["Algorithm", "Model", "Analogies", "Cranfield nDCG@10", "SST-2 sentiment"])
-    corpora, reviews = (_column(bench, "cranfield-docs", 1), _column(bench, "sst2-train")), bench.rows("sst2-train")
+    corpora, reviews = (bench.column("cranfield-docs", 1), bench.column("sst2-train")), bench.rows("sst2-train")
     for algorithm in bench.algorithms:
         base = bench.ours(bench.data / "en.txt", algorithm=algorithm)
         bare = bench.folder / f"{algorithm}-vectors"
@@ -204,9 +183,4 @@ def update(bench: Bench) -> None:
         for name, (abstracts, films) in models.items():
             analogies = _analogies(bench, abstracts.model)[0] if len(abstracts.model) >= len(base.model) else ""
             accuracy = measures.sentiment(films, reviews[::2], reviews[1::2])
-            _row(algorithm, name, analogies, _cranfield(bench, abstracts), accuracy)
-
-
-SECTIONS: dict[str, Callable[[Bench], None]] = {
-    section.__name__: section for section in (small, tasks, large, english, korean, unspaced, items, update)
-}
+            print_scores(algorithm, name, analogies, measures.cranfield(bench, abstracts), accuracy)

@@ -53,6 +53,10 @@ class Bench:
             path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
         return path
 
+    def column(self, name: str, column: int = 0) -> Path:
+        """A column of a table, as a corpus."""
+        return self.corpus(name, (row[column] for row in self.rows(name)))
+
     def ours(self, corpus: Path, **settings: Any) -> Trained:
         """Wordvane's model, with no flags but these."""
         settings = {name: value for name, value in settings.items() if (name, value) not in _NO_FLAGS}
@@ -66,6 +70,14 @@ class Bench:
             _timing(path).write_text(json.dumps(seconds))
         return _kept("Wordvane", path)
 
+    def imported(self, trained: Trained, bare: bool = False, **rules: Any) -> Trained:
+        """A model under other rules. If `bare`, it goes through a file of only words and vectors."""
+        source, path = trained.model.path, self.folder / "imported"
+        if bare:
+            source = self.folder / "bare.bin"
+            wordvane.export_vectors(trained.model, source, "word2vec-binary", overwrite=True)
+        return trained._replace(model=wordvane.import_vectors(source, path, overwrite=True, **rules))
+
     def peer(self, corpus: Path, algorithm: str, seed: int = 1) -> Trained | None:
         """The model of an algorithm's reference trainer at its own defaults, if that is at hand."""
         if not self.peers or (algorithm == "glove" and not self.peers.glove):
@@ -78,7 +90,7 @@ class Bench:
                 words = self.corpus(f"{corpus.name}-words", (" ".join(PEER_RULES.scan(line.strip())) for line in lines))
             with tempfile.TemporaryDirectory() as scratch:
                 usage, file = self.peers.train(words, Path(scratch), settings, quality=False)
-                wordvane.import_vectors(file, path, overwrite=True, recall=1)
+                wordvane.import_vectors(file, path, overwrite=True, recall=1, pooling="mean")  # as the peers pool
             _timing(path).write_text(json.dumps(usage.seconds))
         return _kept(NAMES[algorithm], path)
 

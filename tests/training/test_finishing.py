@@ -80,6 +80,18 @@ def test_beside_pytorch_on_macos_the_index_is_built_elsewhere(plain, tmp_path, m
         subprocess_build.build_index_in_subprocess(plain.embeddings, 7, None)
 
 
+BESIDE_PYTORCH = """
+import sys, wordvane, wordvane.search.subprocess_build as build
+build.PLATFORMS_WITH_TWO_OPENMPS = (sys.platform,)
+model = wordvane.train(sys.argv[1], sys.argv[2], backend="torch", dim=12, epochs=1, quiet=True)
+print(model.index.info.factory, "torch" in sys.modules, "faiss" in sys.modules)
+"""
+
+
+def test_on_macos_the_trainer_never_loads_both_pytorch_and_faiss(topics, tmp_path):
+    assert python(BESIDE_PYTORCH, topics, tmp_path / "m") == "Flat True False"
+
+
 DRAW = """
 import sys
 sys.path.insert(0, sys.argv[1])

@@ -195,8 +195,8 @@ def test_huffman_paths_are_an_optimal_code(counts):
 
 
 @pytest.mark.parametrize("memory", [1 << 20, 1600])
-@pytest.mark.parametrize("classes", [1, 7])
-def test_cooccurrence_counts_equal_a_plain_loop(tmp_path, memory, classes):
+@pytest.mark.parametrize(("classes", "layers"), [(1, 1), (7, 1), (3, 4)])
+def test_cooccurrence_counts_equal_a_plain_loop(tmp_path, memory, classes, layers):
     ids = np.append(np.random.default_rng(0).integers(-1, 30, 900), -1).astype(np.int32)
     expected = Counter()
     for at, word in enumerate(ids.tolist()):
@@ -208,8 +208,8 @@ def test_cooccurrence_counts_equal_a_plain_loop(tmp_path, memory, classes):
     stored = Scratch(tmp_path, np.int32)
     stored.append(ids)
     settings = SimpleNamespace(window=4, x_max=2, alpha=0.75, memory=memory, seed=0)
-    tiles = Tiles(stored, 30, classes, 2, settings)
-    pairs = np.concatenate([tiles.diagonal(shift) for shift in range(classes)])
+    tiles = Tiles(stored, 30, classes, layers, 2, settings)
+    pairs = np.concatenate([tiles.diagonal(number) for number in range(layers * classes)])
     counts = np.array([expected[pair] for pair in pairs[["word", "context"]].tolist()])
     assert sorted(pairs[["word", "context"]].tolist()) == sorted(expected)
     np.testing.assert_allclose(pairs["log_count"], np.log(counts), atol=1e-5)

@@ -75,7 +75,7 @@ def test_reported_loss_is_the_objective_at_the_weights(topics, tmp_path, archite
 
 def test_every_setting_is_a_typed_keyword():
     parameters = inspect.signature(wordvane.train).parameters
-    own = {"corpus", "output", "overwrite", "resume", "restart", "update", "quiet"}
+    own = {"corpus", "output", "overwrite", "resume", "restart", "update", "quiet", "distributed"}
     assert set(parameters) - own == set(wordvane.Settings.model_fields)
     for name, field in wordvane.Settings.model_fields.items():
         assert parameters[name].annotation == (int | str if name == "memory" else field.annotation) | None

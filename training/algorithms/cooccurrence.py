@@ -2,6 +2,9 @@
 
 Words fall into classes by id modulo the number of classes. Tile (a, b) holds the pairs of a class-a word
 with a class-b context. The counts are symmetric, so only tiles with a ≤ b are stored.
+
+If a class is too large to count at once, its words are dealt into layers, and each layer has its own set of tiles.
+More classes would also fit the memory, but the number of tiles would grow as their square.
 """
 
 from collections.abc import Iterator
@@ -55,50 +58,47 @@ def segment_spans(ids: Scratch, memory: int) -> Iterator[slice]:
 class Tiles:
     """The counts of a corpus. Counting is linear in its size, and uses two scratch files however large it is."""
 
-    def __init__(self, ids: Scratch, words: int, classes: int, threads: int, settings: Resolved) -> None:
+    def __init__(self, ids: Scratch, words: int, classes: int, layers: int, threads: int, settings: Resolved) -> None:
         window, memory, seed = settings.window, settings.memory, settings.seed
         self.classes = classes
         self.pairs = Scratch(ids.folder, PAIR)
-        self._starts = np.empty((classes, classes + 1), np.int64)
+        groups = range(layers * classes)  # each is one class's words in one layer
+        self._starts = np.empty((len(groups), classes + 1), np.int64)
         spill = Scratch(ids.folder, RECORD)
-        spilled: list[list[slice]] = [[] for _ in range(classes)]
+        spilled: list[list[slice]] = [[] for _ in groups]
         *earlier, last = segment_spans(ids, memory)
 
-        def count(word_class: int) -> Array:
-            return segment.count(np.arange(word_class, words, classes), classes)
+        def count(group: int) -> Array:
+            return segment.count(np.arange(group, words, len(groups)), classes)
 
-        def finish(word_class: int) -> None:
-            records = count(word_class)
+        def finish(group: int) -> None:
+            records = count(group)
             if earlier:
-                records = _add_up([*(spill[span] for span in spilled[word_class]), records], words)
+                records = _add_up([*(spill[span] for span in spilled[group]), records], words)
             starts = offsets(np.bincount(records["context"] % classes, minlength=classes))
             tiles = np.empty_like(records)
-            deal_tiles(records, starts, np.zeros(classes, np.int64), seed ^ word_class, tiles)
-            self._starts[word_class] = (
-                self.pairs.append(_weighted(tiles, settings.x_max, settings.alpha)).start + starts
-            )
+            deal_tiles(records, starts, np.zeros(classes, np.int64), seed ^ group, tiles)
+            self._starts[group] = self.pairs.append(_weighted(tiles, settings.x_max, settings.alpha)).start + starts
 
         with ThreadPoolExecutor(threads) as pool:
             for span in earlier:
                 segment = Segment(ids, span, words, window)
-                list(
-                    pool.map(
-                        lambda word_class: spilled[word_class].append(spill.append(count(word_class))), range(classes)
-                    )
-                )
+                list(pool.map(lambda group: spilled[group].append(spill.append(count(group))), groups))
                 del segment
             segment = Segment(ids, last, words, window)
-            list(pool.map(finish, range(classes)))
+            list(pool.map(finish, groups))
 
-    def locate(self, word_classes: Ints, context_classes: Ints) -> tuple[Ints, Ints]:
+    def locate(self, word_classes: Ints, context_classes: Ints, layers: Ints | int) -> tuple[Ints, Ints]:
         """Where these tiles, or their mirror images, start and stop in `pairs`."""
         low, high = np.minimum(word_classes, context_classes), np.maximum(word_classes, context_classes)
-        return self._starts[low, high], self._starts[low, high + 1]
+        groups = layers * self.classes + low
+        return self._starts[groups, high], self._starts[groups, high + 1]
 
-    def diagonal(self, shift: int) -> Array:
-        """The pairs of the tiles (a, a + shift), one tile after another."""
+    def diagonal(self, number: int) -> Array:
+        """The pairs of one layer's tiles (a, a + shift), one tile after another."""
+        layer, shift = divmod(number, self.classes)
         word_classes = np.arange(self.classes)
-        starts, stops = self.locate(word_classes, (word_classes + shift) % self.classes)
+        starts, stops = self.locate(word_classes, (word_classes + shift) % self.classes, layer)
         tiles = [self.pairs[start:stop].view(np.int32) for start, stop in zip(starts, stops, strict=True)]
         pairs = np.concatenate(tiles).view(PAIR)
         mirrored = pairs[offsets(stops - starts)[self.classes - shift] :]

@@ -1,5 +1,7 @@
 """GloVe: the weights, counts and schedule that both back ends share."""
 
+import math
+
 import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints
@@ -13,7 +15,8 @@ from wordvane.training.settings import Resolved
 from wordvane.vectors.ngrams import NgramTable
 
 TILE_CACHE_BYTES = 768 << 10  # a tile's rows should stay in a core's L2 cache
-MAX_CACHE_CLASSES = 255  # past this, tiles get too small to be worth a call
+MAX_CLASSES = 255  # past this, tiles get too small to be worth a call
+LAYERED_FROM = 63  # classes; if memory calls for more, it gets layers
 COUNTING_BYTES = 24  # per token and window position, for the classes being counted at one time
 
 
@@ -33,13 +36,15 @@ class GloveTask(Task):
         self.randomize(self.weights, 0.5 / settings.dim)
         self.weights[:, BIAS + 1 :] = 1  # AdaGrad's sums
 
-        for_cache = min(MAX_CACHE_CLASSES, 2 * words * (settings.dim + EXTRAS) * 4 // TILE_CACHE_BYTES)
+        for_cache = 2 * words * (settings.dim + EXTRAS) * 4 // TILE_CACHE_BYTES
         class_bytes = corpus.tokens * settings.window * COUNTING_BYTES
-        classes = min(words, max(7, for_cache, 4 * class_bytes // settings.memory))
-        self.ranks = ranks
-        self.steps = ranks * (classes // ranks | 1)  # odd, so that a class's rows spread over the cache's sets
+        for_memory = min(words, 4 * class_bytes // settings.memory)
+        classes = min(words, MAX_CLASSES, max(7, for_cache, min(for_memory, LAYERED_FROM)))
+        layers = max(1, math.ceil(for_memory / classes))
+        classes = ranks * (classes // ranks | 1)  # odd, so that a class's rows spread over the cache's sets
+        self.ranks, self.steps = ranks, layers * classes
         threads = min(settings.threads, max(1, settings.memory * self.steps // (2 * class_bytes)))
-        self.tiles = Tiles(self._subsampled(), words, self.steps, threads, settings)
+        self.tiles = Tiles(self._subsampled(), words, classes, layers, threads, settings)
 
     def _subsampled(self) -> Scratch:
         """The corpus less a share of its frequent words, which lets windows reach the words that tell more."""
@@ -52,7 +57,7 @@ class GloveTask(Task):
         return ids
 
     def diagonals(self, epoch: int) -> Ints:
-        """The epoch's order of diagonals. Diagonal s holds the tiles (a, a + s).
+        """The epoch's order of diagonals. Diagonal s holds the tiles (a, a + s) of layer s // classes.
 
         Diagonals that are equal modulo the number of ranks come together. While such a stretch lasts,
         ranks that take every `ranks`-th class of words also touch disjoint contexts.

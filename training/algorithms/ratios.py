@@ -9,6 +9,7 @@ import numpy as np
 
 from wordvane.errors import InputError
 from wordvane.options import option
+from wordvane.textfiles.opening import Errors
 from wordvane.training.algorithms.cooccurrence import Segment, segment_spans
 from wordvane.training.corpus.encoding import read_corpus
 from wordvane.training.corpus.sources import CorpusSource, open_corpus
@@ -38,6 +39,7 @@ def cooccurrence_ratios(
     phrases: bool | None = None,
     phrase_threshold: float | None = None,
     encoding: str | None = None,
+    errors: Errors | None = None,
     text_field: str | None = None,
     plain_text: bool | None = None,
     memory: int | str | None = None,

@@ -1,15 +1,12 @@
 """The files that a corpus's paths, folders and globs stand for."""
 
 import glob
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from wordvane.errors import InputError
-from wordvane.storage.folder import CHECKPOINT, MANIFEST
+from wordvane.storage.folder import CHECKPOINT, GENERATION, MANIFEST
 from wordvane.textfiles.opening import is_hidden
-
-_GENERATION = re.compile(r"data-[0-9a-f]{16}")
 
 
 def find_files(path: Path) -> list[Path]:
@@ -41,5 +38,5 @@ def _walk(path: Path, visited: set[Path]) -> Iterator[Path]:
 def _belongs_to_a_model(path: Path) -> bool:
     """A model or a checkpoint may lie inside its own corpus's folder."""
     if path.name == MANIFEST:
-        return any(_GENERATION.fullmatch(entry.name) for entry in path.parent.iterdir())
-    return path.name == CHECKPOINT or any(map(_GENERATION.fullmatch, path.parts[-2:]))
+        return any(GENERATION.fullmatch(entry.name) for entry in path.parent.iterdir())
+    return path.name == CHECKPOINT or any(map(GENERATION.fullmatch, path.parts[-2:]))

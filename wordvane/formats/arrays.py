@@ -1,7 +1,6 @@
 """Making a model of words and vectors that are already in memory."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +10,11 @@ from wordvane.errors import InputError
 from wordvane.formats.table import MAX_DIM, first_unusable_row, plain_embeddings, shown
 from wordvane.model import Model
 from wordvane.search.calibration import DEFAULT_RECALL, check_recall
-from wordvane.storage.folder import check_destination
-from wordvane.store import save
-from wordvane.vectors.embeddings import Key
+from wordvane.storage.manifest import PoolingRule, UnseenRule
+from wordvane.storage.writer import writing
+from wordvane.store import publish
+from wordvane.vectors.embeddings import Embeddings, Key
+from wordvane.vectors.equipping import equip_import
 
 
 def from_arrays(
@@ -21,6 +22,8 @@ def from_arrays(
     vectors: ArrayLike,
     output: PathLike,
     *,
+    unseen: UnseenRule | None = None,
+    pooling: PoolingRule | None = None,
     overwrite: bool = False,
     recall: float = DEFAULT_RECALL,
 ) -> Model:
@@ -30,11 +33,17 @@ def from_arrays(
         words: Distinct strings or integer ids, in an order that `most_frequent` takes for the commonest first.
         vectors: A row of numbers for each word. They are stored as float32.
         output: The model folder to write.
+        unseen: What to do for a word that is not in the vocabulary: "spelling", "ngrams" or "none".
+        pooling: "mean" by default. Ask for "weighted" if the commonest words are first.
         overwrite: Replace a model that is already there.
         recall: The recall@10 that a large model's index must reach; 1 for no index.
     """
-    check_destination(Path(output), overwrite)
     check_recall(recall)
+    with writing(output, overwrite) as writer:
+        return publish(equip_import(_embeddings(words, vectors), unseen, pooling), writer, recall=recall)
+
+
+def _embeddings(words: Iterable[Key], vectors: ArrayLike) -> Embeddings:
     encoded, matrix = _encoded(words), as_matrix(vectors, "vectors")
     if len(encoded) != len(matrix):
         raise InputError(f"There are {len(encoded):,} words but {len(matrix):,} vectors.", param="vectors")
@@ -43,7 +52,7 @@ def from_arrays(
             f"vectors[{row}], for {shown(encoded[row])}, has a value that is nan, infinite or past 1e18.",
             param="vectors",
         )
-    return save(plain_embeddings(encoded, matrix, {"format": "arrays"}), output, overwrite=overwrite, recall=recall)
+    return plain_embeddings(encoded, matrix, {"format": "arrays"})
 
 
 def _encoded(words: Iterable[Key]) -> list[bytes]:

@@ -15,7 +15,8 @@ from wordvane.formats.table import shown
 from wordvane.formats.wordlists import PROJECTOR_VECTORS, PROJECTOR_WORDS
 from wordvane.model import Model
 from wordvane.options import option
-from wordvane.storage.folder import open_folder, read_manifest, replacing
+from wordvane.storage.durable import replacing
+from wordvane.storage.folder import open_folder, read_manifest
 from wordvane.storage.manifest import TRAINING
 from wordvane.store import open_whole
 from wordvane.textfiles.opening import COMPRESSED_SUFFIXES
@@ -80,6 +81,18 @@ def _training_arrays(model: Model) -> Arrays:
         return {}
     manifest, arrays = open_folder(model.folder, verify=True, training=True)
     return section(TRAINING, arrays) if manifest.generation == model.manifest.generation else {}
+
+
+def left_out(model: Model, format: Format) -> list[str]:
+    """What a model has that a format cannot carry."""
+    description = model.manifest.description
+    parts = {
+        "its n-grams": description.subwords and format != "fasttext",
+        "its spelling correction": description.unseen == "spelling",
+        "its weighted pooling": description.pooling == "weighted",
+        "its Korean or ICU tokenizer": description.text.dictionary,
+    }
+    return [part for part, present in parts.items() if present]
 
 
 def _check_free(path: Path, overwrite: bool) -> None:

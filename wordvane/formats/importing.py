@@ -10,7 +10,7 @@ from itertools import islice, tee
 from pathlib import Path
 from typing import Any, get_args
 
-from wordvane.arrays import Array, Floats, PathLike
+from wordvane.arrays import Array, Arrays, Floats, PathLike
 from wordvane.errors import InputError, check_choice
 from wordvane.formats import binary, delimited, fasttext, text, wordlists
 from wordvane.formats.arrays import as_matrix
@@ -18,9 +18,10 @@ from wordvane.formats.table import MAX_DIM, Table, plain_embeddings, shown
 from wordvane.model import Model
 from wordvane.options import option
 from wordvane.search.calibration import DEFAULT_RECALL, check_recall
-from wordvane.storage.folder import check_destination, nearest_existing
-from wordvane.storage.manifest import Description
-from wordvane.store import save
+from wordvane.storage.folder import MANIFEST
+from wordvane.storage.manifest import Description, PoolingRule, UnseenRule
+from wordvane.storage.writer import writing
+from wordvane.store import open_whole, publish
 from wordvane.text.rules import TextRules
 from wordvane.textfiles.contents import foreign_format
 from wordvane.textfiles.opening import (
@@ -35,6 +36,7 @@ from wordvane.textfiles.opening import (
 )
 from wordvane.textfiles.tables import SAMPLE_ROWS
 from wordvane.vectors.embeddings import Embeddings
+from wordvane.vectors.equipping import check_rules, equip_import
 from wordvane.vectors.matrix import Matrix
 from wordvane.vectors.vocabulary import Vocabulary
 
@@ -64,6 +66,8 @@ def import_vectors(
     errors: Errors | None = None,
     words: PathLike | None = None,
     word_column: str | int | None = None,
+    unseen: UnseenRule | None = None,
+    pooling: PoolingRule | None = None,
     overwrite: bool = False,
     recall: float = DEFAULT_RECALL,
 ) -> Model:
@@ -72,18 +76,20 @@ def import_vectors(
     Repeated words and repaired spellings are recorded in `model.manifest.description.source`.
 
     Args:
-        file: The file, which may be compressed or a zip.
+        file: The file, which may be compressed or a zip. Or a model folder, whose copy gets new rules.
         output: The model folder to write.
         member: Which file of a zip.
         encoding: The encoding of the words.
         errors: Python's handler for bytes that do not decode. By default, those in a few UTF-8 words are spelt \xNN.
         words: A file with a word on each line, for vectors that come without them.
         word_column: The name, or number from 1, of the column with the words.
+        unseen: What to do for a word that is not in the vocabulary: "spelling", "ngrams" or "none".
+        pooling: How a text's words are summed: "weighted" or "mean".
         overwrite: Replace a model that is already there.
         recall: The recall@10 that a large model's index must reach; 1 for no index.
     """
-    check_destination(Path(output), overwrite)
     check_recall(recall)
+    check_rules(unseen, pooling)
     if errors is not None:
         check_choice(get_args(Errors), "errors", errors)
     options = ReadOptions(
@@ -93,13 +99,17 @@ def import_vectors(
         None if words is None else Path(words),
         None if word_column is None else str(word_column),
     )
-    embeddings, training = read_vectors(Path(file), options, scratch=nearest_existing(Path(output)))
-    return save(embeddings, output, training=training, overwrite=overwrite, recall=recall)
+    with writing(output, overwrite) as writer:
+        if (Path(file) / MANIFEST).exists():
+            embeddings, training = open_whole(file)
+        else:
+            embeddings, training = read_vectors(Path(file), options, scratch=writer.path)
+        return publish(equip_import(embeddings, unseen, pooling), writer, training=training, recall=recall)
 
 
 def read_vectors(
     path: Path, options: ReadOptions | None = None, scratch: Path | None = None
-) -> tuple[Embeddings, dict[str, Array]]:
+) -> tuple[Embeddings, Arrays]:
     """A file's embeddings, and what it has for further training. That waits on disk, if there is a `scratch` folder."""
     options = options or ReadOptions()
     member = _choose_member(path, options.member)

@@ -109,9 +109,14 @@ def _recall_tests(embeddings: Embeddings, rows: Ints) -> dict[str, _RecallTest]:
         "words": _RecallTest(embeddings, a, rows[:, None]),
         "analogies": _RecallTest(embeddings, unit(b - a + c), triples),
     }
-    if unseen := [entry.vector for entry in misspellings(embeddings, rows)]:
+    if unseen := [entry.vector for entry in misspellings(_ngrams_only(embeddings), rows)]:
         tests["unseen"] = _RecallTest(embeddings, unit(np.array(unseen)), np.empty((len(unseen), 0), np.int64))
     return tests
+
+
+def _ngrams_only(embeddings: Embeddings) -> Embeddings:
+    """A respelt word lies next to a stored one. An n-gram sum is the hard case."""
+    return embeddings.with_unseen("ngrams") if embeddings.speller else embeddings
 
 
 def misspellings(embeddings: Embeddings, rows: Ints) -> list[Entry]:

@@ -158,6 +158,8 @@ def _answer(embeddings: Embeddings, query: Query, rows: Ints, scores: Floats, ex
     if query.exponents is not None:
         limit, scores = math.inf, np.exp(scores, dtype=np.float64)
     own, words = {entry.row for entry in query.inputs}, embeddings.vocabulary
+    if len(query.inputs) > 1:  # man : kign :: woman must not answer "king", though kign's neighbours start with it
+        own |= {words.find(entry.meant) for entry in query.inputs if entry.meant}
     found = Neighbors((), exact, query.inputs, unknown)
     for row, score in zip(rows.tolist(), scores.tolist(), strict=True):
         if row < 0 or len(found) == k or (min_score is not None and score < min_score):

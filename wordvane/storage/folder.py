@@ -13,7 +13,6 @@ from xxhash import xxh3_64_hexdigest
 from wordvane.arrays import Array, section
 from wordvane.errors import InputError, ModelError, validated
 from wordvane.options import option, options_named_as
-from wordvane.storage.durable import replacing as replacing
 from wordvane.storage.manifest import FORMAT_VERSION, TRAINING, Manifest
 
 MANIFEST = "manifest.json"
@@ -25,6 +24,11 @@ INDEX = "index"  # the one array stored as FAISS's own bytes, not as .npy
 ALWAYS_VERIFIED_BYTES = 64 << 20  # files up to this size cost so little to checksum that every load does
 
 _SYSTEM_FILES = re.compile(r"\.DS_Store|\._.+|Thumbs\.db|desktop\.ini|lost\+found")
+_POOLING_ARRAYS = ("weights", "centre", "whitening", "colouring")
+_SPELLING_ARRAYS = (
+    *("index.text", "index.starts", "index.slots", "index.entries"),
+    *("shapes.runs", "shapes.strengths", "slip_weights", "novelty_weights"),
+)
 _FLAT_MAGIC = b"IxFI"  # how FAISS begins an exact index
 _DATA_FILE = re.compile(r"\w[\w.]{,100}", re.ASCII)
 
@@ -148,18 +152,24 @@ def _checked(path: Path, manifest: Manifest, arrays: dict[str, Array]) -> dict[s
     text, subwords = manifest.description.text, manifest.description.subwords
     if text.dictionary is None and text.for_new_model(text.tokenizer).dictionary:
         raise _damaged(path, f"{MANIFEST} names no dictionary for the {text.tokenizer} tokenizer")
+    if manifest.description.unseen != "none" and not subwords:
+        raise _damaged(path, f"{MANIFEST} describes no n-grams to build unseen words from")
     if subwords and not int(arrays["ngrams.buckets"][-1:].sum()) < subwords.buckets < 2**31:
         raise _damaged(path, f"its n-grams were not hashed into {subwords.buckets:,} buckets")
     return arrays
 
 
 def _needed(manifest: Manifest, arrays: dict[str, Array]) -> set[str]:
-    lists = ["words", "phrases"] if section("phrases", arrays) else ["words"]
-    matrices = ["vectors", "ngrams.rows"] if manifest.description.subwords else ["vectors"]
+    description = manifest.description
+    lists = ["words", *(name for name in ("phrases", "phrase_starts") if section(name, arrays))]
+    lists += ["spelling.shapes.affixes"] if description.unseen == "spelling" else []
+    matrices = ["vectors", "ngrams.rows"] if description.subwords else ["vectors"]
     parts = ["values"] if manifest.precision == "float32" else ["values", "scales"]
     needed = {"norms"} | {f"{name}.{part}" for name in lists for part in ("text", "starts", "slots", "rows")}
     needed |= {f"{name}.{part}" for name in matrices for part in parts}
-    needed |= {"ngrams.buckets"} if manifest.description.subwords else set()
+    needed |= {"ngrams.buckets"} if description.subwords else set()
+    needed |= {f"spelling.{part}" for part in _SPELLING_ARRAYS if description.unseen == "spelling"}
+    needed |= {f"pooling.{part}" for part in _POOLING_ARRAYS if description.pooling == "weighted"}
     return needed | ({INDEX} if manifest.index.factory else set())
 
 

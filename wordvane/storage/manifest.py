@@ -2,13 +2,15 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from wordvane.text.rules import TextRules
 from wordvane.text.subwords import SubwordRules
 
 FORMAT_VERSION = 2
 TRAINING = "training"  # arrays under this name are optional, and serving never opens them
+UnseenRule = Literal["none", "ngrams", "spelling"]  # each adds to the one before
+PoolingRule = Literal["mean", "weighted"]
 
 
 class IndexInfo(BaseModel, frozen=True):
@@ -36,12 +38,19 @@ class Description(BaseModel, frozen=True):
     algorithm: Literal["word2vec", "fasttext", "glove", "imported"]
     text: TextRules
     subwords: SubwordRules | None = None
+    unseen: UnseenRule = "none"
+    pooling: PoolingRule = "mean"
     settings: dict[str, Any] = {}
     choices: str = ""  # what was chosen for the corpus, and why
     warnings: list[str] = []  # what training found wrong with the model
     corpus: dict[str, int] = {}
     losses: list[float] = []
     source: dict[str, Any] = {}  # what was imported, updated or compressed to make this model
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ngrams_unless_stated(cls, fields: Any) -> Any:
+        return {"unseen": "ngrams"} | fields if isinstance(fields, dict) and fields.get("subwords") else fields
 
     def notes(self) -> list[str]:
         """What an import had to change, for a person."""

@@ -1,5 +1,6 @@
 """Writing a model folder. One writer owns it at a time, and publishes with one rename of the manifest."""
 
+import mmap
 import os
 import socket
 import time
@@ -142,7 +143,14 @@ class _Digesting:
 
 def _write_array(path: Path, array: Array) -> FileInfo:
     with creating(path) as file:
-        sink = _Digesting(file.write)
+
+        def write(data: bytes) -> int:
+            # A mapped file's pages would otherwise stay in memory once they are read.
+            if isinstance(array.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+                array.base.madvise(mmap.MADV_DONTNEED)
+            return file.write(data)
+
+        sink = _Digesting(write)
         if path.suffix == ".npy":
             np.lib.format.write_array(sink, array, allow_pickle=False)
         else:

@@ -1,7 +1,7 @@
 """Text rules: how a text becomes tokens. They are stored with the model, so queries match the corpus."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from importlib import metadata
 from typing import Literal, Self
@@ -84,6 +84,8 @@ class TextRules(BaseModel, frozen=True):
     inner_marks: bool = False  # a word keeps the punctuation that Unicode's word rules give it: col·lecció
     any_form: bool = False  # a word is found by any spelling with its `canonical` form, and with spaces for its _
     drops_blobs: bool = False  # training leaves out overlong tokens
+    by_vocabulary: bool = False  # an import: a text is cut into the longest tokens and phrases that are stored
+    joiner: Literal["_", " "] = "_"  # between the words of those phrases
     items: bool = False  # the words are ids
     dictionary: str | None = None  # the package and version that `korean` or `icu` needs
 
@@ -121,6 +123,8 @@ class TextRules(BaseModel, frozen=True):
         """The first stage of `scan`, which needs no dictionary."""
         if not self.finds_words:
             return (_BETWEEN_IDS if self.tokenizer == "ids" else _BETWEEN_SPACES).findall(text)
+        if text.isalpha():  # most pieces between spaces are one plain word
+            return [self.normalize(text)]
         for character in _INVISIBLE + _DIRECTION_MARKS if self.inner_marks else _INVISIBLE:
             text = text.replace(character, "")
         words = _word_pattern(self.codes, self.inner_marks).findall(self.normalize(text.replace("’", "'")))
@@ -152,15 +156,16 @@ def _unhyphenated(word: str) -> list[str]:
     return [word] if DIGIT.search(word) and _LETTER.search(word) else word.split("-")
 
 
-def join_phrases(tokens: list[str], is_phrase: Callable[[str, str], bool]) -> list[str]:
+def join_phrases(tokens: Iterable[str], is_phrase: Callable[[str, str], bool]) -> Iterator[str]:
     """Join known pairs from left to right, so that a token takes part in one phrase at most."""
-    joined: list[str] = []
-    free = False
+    waiting = None
     for token in tokens:
-        if free and is_phrase(joined[-1], token):
-            joined[-1] += PHRASE_JOINER + token
-            free = False
+        if waiting is not None and is_phrase(waiting, token):
+            yield waiting + PHRASE_JOINER + token
+            waiting = None
         else:
-            joined.append(token)
-            free = True
-    return joined
+            if waiting is not None:
+                yield waiting
+            waiting = token
+    if waiting is not None:
+        yield waiting

@@ -1,50 +1,53 @@
-"""From words and texts to vectors."""
+"""From a word to its vector."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from operator import itemgetter
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, get_args
 
 import numpy as np
 
-from wordvane.arrays import Array, Arrays, Floats, Ints, divided, lengths, prefixed, section, unit
-from wordvane.errors import InputError, NoVectorError
-from wordvane.storage.manifest import Description
-from wordvane.text.rules import PHRASE_JOINER, join_phrases
+from wordvane.arrays import Array, Arrays, Floats, Ints, divided, lengths, prefixed, section
+from wordvane.errors import InputError, NoVectorError, abridged, check_choice
+from wordvane.storage.manifest import Description, UnseenRule
+from wordvane.text.rules import PHRASE_JOINER
 from wordvane.vectors.matrix import Matrix
 from wordvane.vectors.ngrams import NgramTable
+from wordvane.vectors.pooling import Pooling
+from wordvane.vectors.spelling import Speller, Spelling
+from wordvane.vectors.unseen import blended, shares
 from wordvane.vectors.vocabulary import Vocabulary
 
 Key = str | int | np.integer  # a word, or an id
 MAX_SPELT = 1000  # characters; a longer string is a blob, whose n-grams would cost much and mean nothing
-MAX_QUOTED = 100  # characters of such a string or of a text in an error
+SUGGESTED_WORDS = 50_000  # a model that stores no speller suggests only these, the commonest
+MAX_RECENT = 4096  # unseen words whose vectors are kept, since names and slips come again
 
 
 class Entry(NamedTuple):
-    """A word's vector. `word` is the form that matched; `row` is None if n-grams built the vector."""
+    """A word's vector. `word` is the form that matched; `row` is None if the word is unseen."""
 
     word: str
     vector: Floats
     row: int | None
     ngram_coverage: float | None = None  # for an unseen word: the share of its n-grams that were trained
+    spellings: tuple[Spelling, ...] = ()  # for an unseen word: what it may misspell, the likeliest first
 
     @property
     def known(self) -> bool:
         """Whether the word is in the vocabulary."""
         return self.row is not None
 
-
-class TextVector(NamedTuple):
-    """A text's vector, the words that made it, and the words that had none to give."""
-
-    vector: Floats
-    words: list[str]
-    skipped: list[str]
+    @property
+    def meant(self) -> str | None:
+        """The word that this one more likely than not misspells."""
+        return self.spellings[0].word if self.spellings and self.spellings[0].probability > 0.5 else None
 
 
 @dataclass(frozen=True)
 class Embeddings:
-    """A vocabulary with its vectors, and the rules that lead from any string to them."""
+    """A vocabulary with its vectors, and the rules that lead from any word to them."""
 
     description: Description
     vocabulary: Vocabulary
@@ -52,7 +55,11 @@ class Embeddings:
     norms: Floats
     counts: Ints | None = None  # most vector files have none
     ngrams: NgramTable | None = None
-    phrases: Vocabulary | None = None  # the pairs to join, as "new\tyork"
+    phrases: Vocabulary | None = None  # the pairs that training joined, as "new\tyork"
+    phrase_starts: Vocabulary | None = None  # how an imported vocabulary's phrases begin
+    speller: Speller | None = None
+    pooling: Pooling | None = None  # None for the plain mean
+    _recent: dict[str, Entry] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def build(
@@ -73,8 +80,16 @@ class Embeddings:
         arrays: dict[str, Array] = {"norms": self.norms}
         if self.counts is not None:
             arrays["counts"] = self.counts
-        parts = self.vocabulary, self.vectors, self.ngrams, self.phrases
-        for name, part in zip(("words", "vectors", "ngrams", "phrases"), parts, strict=True):
+        parts: dict[str, Vocabulary | Matrix | NgramTable | Speller | Pooling | None] = {
+            "words": self.vocabulary,
+            "vectors": self.vectors,
+            "ngrams": self.ngrams,
+            "phrases": self.phrases,
+            "phrase_starts": self.phrase_starts,
+            "spelling": self.speller,
+            "pooling": self.pooling,
+        }
+        for name, part in parts.items():
             if part is not None:
                 arrays |= prefixed(name, part.arrays())
         return arrays
@@ -82,16 +97,32 @@ class Embeddings:
     @classmethod
     def from_arrays(cls, description: Description, arrays: Arrays) -> Self:
         """Reopen what `arrays` returned."""
-        subwords, phrases = description.subwords, section("phrases", arrays)
+        vocabulary, subwords = Vocabulary(**section("words", arrays)), description.subwords
+        phrases, starts = section("phrases", arrays), section("phrase_starts", arrays)
         return cls(
             description,
-            Vocabulary(**section("words", arrays)),
+            vocabulary,
             Matrix(**section("vectors", arrays)),
             arrays["norms"],
             arrays.get("counts"),
             NgramTable.from_arrays(subwords, section("ngrams", arrays)) if subwords else None,
             Vocabulary(**phrases) if phrases else None,
+            Vocabulary(**starts) if starts else None,
+            Speller.from_arrays(vocabulary, section("spelling", arrays)) if description.unseen == "spelling" else None,
+            Pooling(**section("pooling", arrays)) if description.pooling == "weighted" else None,
         )
+
+    def with_unseen(self, rule: UnseenRule) -> Self:
+        """The same, under a rule for unseen words that does no more than the model's own."""
+        rules, own = get_args(UnseenRule), self.description.unseen
+        check_choice(rules, "unseen", rule)
+        if rules.index(rule) > rules.index(own):
+            raise InputError(
+                f"This model's rule for unseen words is {own}, so it cannot give {rule}. "
+                f"`wordvane import MODEL -o NEW --unseen {rule}` makes one that can.",
+                param="unseen",
+            )
+        return replace(self, description=self.description.model_copy(update={"unseen": rule}))
 
     def unit_rows(self, rows: slice | Ints) -> Floats:
         """Stored vectors scaled to length 1. Zero rows stay zero."""
@@ -136,42 +167,71 @@ class Embeddings:
         return row
 
     def lookup(self, word: Key) -> Entry:
-        """The word's stored vector, or else one built from its n-grams."""
+        """The word's stored vector, or else one that is built for it."""
         word = self.spelling(word)
         if (row := self.vocabulary.find(word)) is not None:
             return Entry(word, self.vectors[row], row)
+        if entry := self._recent.get(word):
+            return entry
         if (row := self._find_other_form(word)) is not None:
             return Entry(self.vocabulary[row], self.vectors[row], row)
+        if len(self._recent) >= MAX_RECENT:
+            self._recent.clear()
+        entry = self._recent[word] = self._build(word)
+        entry.vector.flags.writeable = False  # as a stored vector is
+        return entry
+
+    def _build(self, word: str) -> Entry:
+        rule = self.description.unseen
         if self.ngrams is None:
             raise self.not_found(word, "it is not in the vocabulary, and this model has no n-grams to build it from")
+        if rule == "none":
+            raise self.not_found(word, "it is not in the vocabulary, and unseen words are turned off")
         if len(word) > MAX_SPELT:
             raise NoVectorError(
-                _abridged(word), f"it is not in the vocabulary, and is over {MAX_SPELT:,} characters long"
+                abridged(word), f"it is not in the vocabulary, and is over {MAX_SPELT:,} characters long"
             )
-        spelling, ngrams, coverage = self.spell(word)
+        form, ngrams, coverage = self.spell(word)
         if not word or not ngrams:
             raise self.not_found(word, "it is not in the vocabulary, and is too short to have an n-gram")
-        vector = self.ngrams.mean(ngrams)
-        if coverage == 0 or not vector.dot(vector):
+        vector = self.ngrams.mean(ngrams) * (coverage != 0)
+        spellings = self._respell(word) if rule == "spelling" else {}
+        entry = Entry(form, vector, None, coverage, tuple(spellings.values()))
+        if not (entry.meant or vector.dot(vector)):
             raise self.not_found(word, "it is not in the vocabulary, and none of its n-grams occurred in training")
-        return Entry(spelling, vector, None, coverage)
+        if not spellings:
+            return entry
+        vectors = np.array([*map(self.vectors.__getitem__, spellings), vector])
+        return entry._replace(vector=blended(vectors, shares(entry.spellings)))
 
-    def gather(self, words: Sequence[Key]) -> tuple[Floats, list[int]]:
-        """In one read, the stored vector of each word as spelt; and the places of the words that need `lookup`."""
-        rows = [self.vocabulary.find(word) if isinstance(word, str) else None for word in words]
-        others = [place for place, row in enumerate(rows) if row is None]
-        return self.vectors[np.array([row or 0 for row in rows], np.int64)], others
+    def _respell(self, word: str) -> dict[int, Spelling]:
+        """A word's spellings by row. In Korean they are its stem's, if those are likelier: 쓰래기를, 쓰레기."""
+        if self.description.text.items or len(word) > MAX_SPELT:  # an id that is spelt nearly the same is another item
+            return {}
+        speller, normal = self.speller or self._suggester, self._normalize(word)
+        spellings = speller.spellings(normal)
+        if (stem := self.description.text.stem(normal)) and stem != normal and stem not in self.vocabulary:
+            return max(spellings, speller.spellings(stem), key=lambda found: sum(p for _, p in found.values()))
+        return spellings
+
+    @cached_property
+    def _suggester(self) -> Speller:
+        return Speller.of(self.vocabulary, SUGGESTED_WORDS)
+
+    def gather(self, words: Sequence[Key]) -> tuple[Floats, Ints]:
+        """In one read, the stored vector and row of each word as spelt. A word with the row -1 needs `lookup`."""
+        found = (self.vocabulary.find(word) if isinstance(word, str) else None for word in words)
+        rows = np.array([-1 if row is None else row for row in found], np.int64)
+        return self.vectors[rows], rows
 
     def not_found(self, word: str, reason: str) -> NoVectorError:
-        """The error for a word, able to suggest near spellings."""
-        if self.description.text.items:  # an id that is spelt nearly the same is another item
-            return NoVectorError(word, reason)
-        return NoVectorError(word, reason, lambda: self.vocabulary.near_spellings(self._normalize(word)))
+        """The error for a word, able to suggest spellings."""
+        return NoVectorError(word, reason, lambda: self._respell(word).values())
 
     def spell(self, word: str) -> tuple[str, list[bytes], float | None]:
         """The form of a word that n-grams are taken from, those n-grams, and the share that was trained."""
         if self.ngrams is None:
-            raise InputError("This model has no n-grams: only FastText models do.")
+            raise InputError("This model has no n-grams. `wordvane import MODEL -o NEW --unseen ngrams` fits some.")
         try:
             word.encode()
         except UnicodeEncodeError:
@@ -185,38 +245,8 @@ class Embeddings:
             spellings.append((form, ngrams, int(np.count_nonzero(trained)) / max(1, len(ngrams))))
         return max(spellings, key=itemgetter(2))
 
-    def tokenize(self, text: str) -> list[str]:
-        """The words of a text, found as they were in the corpus."""
-        return [token for token in self._join(self.description.text.scan(text)) if token != "\n"]
-
-    def text_vector(self, text: str | Iterable[Key]) -> TextVector:
-        """The normalised mean of the unit vectors of a text's words, or of ready-made tokens."""
-        tokens = self.tokenize(text) if isinstance(text, str) else self._join(list(map(self.spelling, text)))
-        vectors: dict[str, Floats] = {}
-        for token in set(tokens):
-            try:
-                vector = self.lookup(token).vector
-            except NoVectorError:
-                continue
-            if vector.any():
-                vectors[token] = vector
-        words = [token for token in tokens if token in vectors]
-        if not words:
-            shown = text if isinstance(text, str) else " ".join(tokens)
-            raise NoVectorError(_abridged(shown), "the text has no word with a vector")
-        mean = unit(np.array([vectors[word] for word in words])).mean(axis=0)
-        return TextVector(unit(mean), words, [token for token in tokens if token not in vectors])
-
-    def _join(self, tokens: list[str]) -> list[str]:
-        phrases = self.phrases
-        return tokens if phrases is None else join_phrases(tokens, lambda a, b: f"{a}\t{b}" in phrases)
-
     def _normalize(self, word: str) -> str:
         normal = self.description.text.normalize(word)
         if self.phrases is not None and normal.replace(" ", "\t") in self.phrases:
             return normal.replace(" ", PHRASE_JOINER)
         return normal
-
-
-def _abridged(text: str) -> str:
-    return text if len(text) <= MAX_QUOTED else f"{text[:MAX_QUOTED]}…"

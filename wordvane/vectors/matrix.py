@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Self, cast
 
-import faiss
 import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints, divided, spans
@@ -32,6 +31,8 @@ class Matrix:
         """Each target's inner product with each of these rows."""
         values = self.values[rows]
         if values.dtype == np.float16:  # NumPy widens these one at a time
+            import faiss
+
             values = faiss.ScalarQuantizer(self.dim, faiss.ScalarQuantizer.QT_fp16).decode(values.view(np.uint8))
         values = values.astype(np.float32, copy=False)
         # A matrix product first repacks the rows, which for a few targets costs more than reading them again.
@@ -42,6 +43,11 @@ class Matrix:
     def dim(self) -> int:
         """The length of a row."""
         return self.values.shape[1]
+
+    @property
+    def precision(self) -> Precision:
+        """The type of the stored values."""
+        return cast(Precision, self.values.dtype.name)
 
     def spans(self, rows: int | None = None) -> Iterator[slice]:
         """Cache-sized runs that cover the first `rows` rows, or all."""

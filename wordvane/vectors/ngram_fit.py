@@ -10,6 +10,7 @@ from wordvane.text.subwords import SubwordRules
 from wordvane.vectors.matrix import Matrix
 from wordvane.vectors.ngrams import NgramTable, Spellings
 from wordvane.vectors.sparse import SparseRows
+from wordvane.vectors.vocabulary import Vocabulary
 
 MAX_WORDS = 200_000  # the commonest, whose vectors are the surest
 MAX_ROWS = 200_000
@@ -19,9 +20,9 @@ RIDGE = 0.5
 STEPS = 5
 
 
-def fit_ngrams(words: Sequence[bytes], vectors: Matrix, norms: Floats) -> NgramTable:
+def fit_ngrams(vocabulary: Vocabulary, vectors: Matrix, norms: Floats) -> NgramTable:
     """The table under which the mean of a word's n-gram rows points most nearly along its vector."""
-    words = words[:MAX_WORDS]
+    words = vocabulary.encoded(MAX_WORDS)
     rules = _rules(words)
     spellings = Spellings.of(words, rules)
     uses = np.bincount(spellings.ngrams, minlength=len(spellings.buckets))
@@ -37,7 +38,7 @@ def fit_ngrams(words: Sequence[bytes], vectors: Matrix, norms: Floats) -> NgramT
     weights = np.repeat(trust / roots, sizes)
     by_word = SparseRows(offsets(rows >= 0)[spellings.starts], rows[rows >= 0], weights[rows >= 0])
     span = slice(len(words))
-    table = _ridge(by_word, len(buckets), divided(vectors[span], norms[span] / trust))
+    table = ridge(by_word, len(buckets), divided(vectors[span], norms[span] / trust))
 
     built = lengths(by_word.times(table.__getitem__, vectors.dim)) / (trust * roots)
     table *= norms[span].sum() / (built.sum() or 1)  # an unseen word is then about as long as a known one
@@ -52,7 +53,8 @@ def _rules(words: Sequence[bytes]) -> SubwordRules:
     return SubwordRules(min_n=1 if short else 3, max_n=4 if short else 6, buckets=BUCKETS, fitted=True)
 
 
-def _ridge(matrix: SparseRows, columns: int, targets: Floats) -> Floats:
+def ridge(matrix: SparseRows, columns: int, targets: Floats) -> Floats:
+    """The table that minimises |matrix × table - targets|² + RIDGE |table|², nearly."""
     transposed, dim = matrix.transposed(columns), targets.shape[1]
 
     def normal(table: Floats) -> Floats:

@@ -23,9 +23,11 @@ class SparseRows:
 
         Rows of one length are summed together, but each on its own, so no row's bits depend on the others.
         """
+        terms = max(1, BLOCK_VALUES // dim)
+        if len(self.starts) == 2 and len(self.columns) <= terms:  # one short row, as for a query, needs no grouping
+            return (self.weights[None, None] @ dense(self.columns[None]))[:, 0]
         sizes = np.diff(self.starts)
-        sums = np.zeros((len(sizes), dim), np.float32)
-        order, terms = sizes.argsort(kind="stable"), max(1, BLOCK_VALUES // dim)
+        sums, order = np.zeros((len(sizes), dim), np.float32), sizes.argsort(kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
             for part in spans(int(sizes[rows].max(initial=0)), terms):
                 for block in spans(len(rows), terms // (part.stop - part.start)):

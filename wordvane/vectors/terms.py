@@ -46,7 +46,7 @@ def measured(embeddings: Embeddings, term: Term) -> tuple[Floats, float]:
         if not vector.any():
             raise InputError("A vector of zeros has no direction to compare.")
         return unit(vector), 1.0
-    word, vector, row, _ = term
+    word, vector, row = term[:3]
     length = float(lengths(vector)) if row is None else embeddings.norms.item(row)
     if not length:
         raise NoVectorError(word, "its stored vector is all zeros, so it has no direction to compare")

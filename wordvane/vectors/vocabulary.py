@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import chain, islice
 from typing import Self
 
@@ -13,7 +12,6 @@ from wordvane.arrays import Array, Ints, offsets
 from wordvane.text.forms import canonical
 
 SEPARATOR = b"\xff"  # never occurs in UTF-8, so a word may hold any character
-SPELLING_POOL = 50_000  # near spellings come from this many of the first words, which bounds their cost
 
 
 class Vocabulary:
@@ -85,19 +83,6 @@ class Vocabulary:
         pattern = re.escape(SEPARATOR + prefix.encode("utf-8", "surrogatepass"))
         matches = islice(re.finditer(pattern, self._text), min(offset, len(self)), min(offset + limit, len(self)))
         return self._arrays["starts"].searchsorted([match.start() + 1 for match in matches]).tolist()
-
-    def near_spellings(self, word: str, count: int = 3) -> list[str]:
-        """Frequent words within two edits (one, for a short word), the closest first."""
-        from rapidfuzz.distance import OSA
-        from rapidfuzz.process import extract
-
-        edits = min(2, (len(word) + 1) // 3)
-        found = extract(word, self._spelling_pool, scorer=OSA.distance, score_cutoff=edits, limit=count)
-        return [spelling for spelling, _, _ in found]
-
-    @cached_property
-    def _spelling_pool(self) -> list[str]:
-        return [word.decode() for word in self.encoded(SPELLING_POOL)]
 
 
 def _canonical_forms(words: Sequence[bytes], text: Array) -> dict[int, bytes]:

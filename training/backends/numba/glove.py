@@ -30,7 +30,7 @@ class GloveEngine(NumbaEngine):
         if cluster.size > 1:
             self.round_steps = task.steps // cluster.size
         else:
-            self.round_steps = max(1, self.threads * ROUND_PAIRS * classes // (2 * len(task.tiles.pairs) + 1))
+            self.round_steps = max(1, self.threads * ROUND_PAIRS * task.steps // (2 * len(task.tiles.pairs) + 1))
         mask = aligned_zeros(1, task.weights.shape[1])
         mask[:, : settings.dim] = 1
         self.optimizer = Optimizer(as_rows(mask), settings.dim, settings.learning_rate, settings.weight_decay)
@@ -49,9 +49,10 @@ class GloveEngine(NumbaEngine):
     def _tiles(self, diagonals: Ints) -> Array:
         """This rank's TILEs of these diagonals, in order."""
         words = np.tile(self.word_classes, len(diagonals))
-        contexts = (words + np.repeat(diagonals, len(self.word_classes))) % self.task.tiles.classes
+        layers, shifts = np.divmod(np.repeat(diagonals, len(self.word_classes)), self.task.tiles.classes)
+        contexts = (words + shifts) % self.task.tiles.classes
         tiles = np.empty(len(words), TILE)
-        tiles["start"], tiles["stop"] = self.task.tiles.locate(words, contexts)
+        tiles["start"], tiles["stop"] = self.task.tiles.locate(words, contexts, layers)
         tiles["mirrored"] = words > contexts
         tiles["after"] = np.stack([_previous_equal(words), _previous_equal(contexts)], axis=1)
         return tiles

@@ -15,6 +15,7 @@ from wordvane.vectors.spelling.hashing import Hashes, by_length, code_points, se
 from wordvane.vectors.vocabulary import Vocabulary
 
 SAMPLE = 30_000  # the commonest words, from which all this is learned
+MIN_SIZE = 1000  # a smaller vocabulary counts as this size, since the weights were not fitted on any
 ORDERS = (2, 3, 4, 5)  # of the runs of letters that are counted
 MAX_AFFIX = 6  # characters
 MIN_AFFIX_USES = 3
@@ -72,8 +73,8 @@ class WordShapes:
         """The features of a word that is not in the vocabulary."""
         runs, orders = _runs(len(letters) + 2)
         familiarity = self.runs[_slots(code_points(f"<{letters}>") @ runs, len(self.runs))] @ orders
-        length, size = len(letters), math.log(len(vocabulary) / 1e4)
-        sample = math.log(min(len(vocabulary), SAMPLE) / 1e4)
+        length, size = len(letters), math.log(max(len(vocabulary), MIN_SIZE) / 1e4)
+        sample = min(size, math.log(SAMPLE / 1e4))
         parts = self._parts(word, vocabulary)
         return Novelty._make([1, size, length, math.log(length), *familiarity.tolist(), sample * length, *parts])
 

@@ -1,0 +1,1 @@
+"""Unseen words and texts."""
