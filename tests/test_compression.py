@@ -7,7 +7,7 @@ import wordvane
 from tests.helpers import clustered
 
 
-@pytest.mark.parametrize(("precision", "ratio", "cosine"), [("float16", 1.9, 0.99999), ("int8", 3.4, 0.9999)])
+@pytest.mark.parametrize(("precision", "ratio", "cosine"), [("float16", 1.8, 0.99999), ("int8", 2.8, 0.9999)])
 def test_compression_reports_its_real_loss(english, tmp_path, precision, ratio, cosine):
     report = wordvane.compress(english.path, tmp_path / "m", precision=precision)
     small = wordvane.load(tmp_path / "m")

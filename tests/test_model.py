@@ -36,16 +36,19 @@ def test_answers_equal_gensims(english, reference, seed):
     )
     assert english.odd_one_out([a, b, c, d]) == reference.doesnt_match([a, b, c, d])
     np.testing.assert_allclose(english.similarity_matrix([a], [b, c])[0], 1 - reference.distances(a, [b, c]), atol=1e-6)
-    np.testing.assert_allclose(
-        english.text_vector([a, b, b]).vector, reference.get_mean_vector([a, b, b], post_normalize=True), atol=1e-6
-    )
+
+
+def test_mean_pooling_is_gensims(english, reference, tmp_path):
+    mean, words = wordvane.import_vectors(english.path, tmp_path / "m", pooling="mean"), ["the", "navy", "the"]
+    expected = reference.get_mean_vector(words, post_normalize=True)
+    np.testing.assert_allclose(mean.text_vector(words).vector, expected, atol=1e-6)
 
 
 def test_lookup_tries_the_spelling_then_the_text_rules(english, plain, korean):
     assert english.lookup("FRANCE").word == "france"
     assert korean.lookup(unicodedata.normalize("NFD", "서울")).known
     assert (plain.lookup("Paris").word, plain.lookup("paris").word) == ("Paris", "paris")
-    assert english.lookup("france!")[::2] == ("france!", None)
+    assert english.lookup("france!").word == "france!" and "france!" not in english
 
 
 def test_unseen_words_work_in_every_query(english):
@@ -110,7 +113,7 @@ def test_each_search_has_every_option_of_the_http_api_as_a_typed_keyword(name):
     parameters = inspect.signature(getattr(wordvane.Model, name)).parameters
     assert all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters.values())
     for option, field in SearchOptions.model_fields.items():
-        if option != "model":
+        if option not in ("model", "unseen"):  # these two choose the model that is asked
             assert parameters[option].annotation is not inspect.Parameter.empty
             assert (parameters[option].default or None) == (field.get_default(call_default_factory=True) or None)
             assert f"{option}: " in wordvane.Model.search.__doc__

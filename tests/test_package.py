@@ -71,7 +71,7 @@ def test_the_wheel_holds_one_whole_package(wheel):
         f"wordvane/{place}{file.relative_to(ROOT / folder)}"
         for folder, place in folders.items()
         for file in (ROOT / folder).rglob("*")
-        if file.suffix in (".py", ".typed", ".html", ".css", ".js", ".svg")
+        if file.suffix in (".py", ".typed", ".html", ".css", ".js", ".svg", ".json")
     }
     assert names == expected
 

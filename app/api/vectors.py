@@ -20,9 +20,10 @@ from wordvane.budget import cancellable
 from wordvane.errors import NoVectorError
 from wordvane.model import Model
 from wordvane.vectors.embeddings import Entry
-from wordvane.vectors.texts import embed, no_words
+from wordvane.vectors.texts import contributions, embed, no_words
 
 endpoints = Endpoints()
+CHARACTERS_A_WORD = 6
 
 
 class VectorRequest(WordRequest, Encoded):
@@ -75,9 +76,12 @@ class TextsRequest(Encoded):
     """Each text's vector. A text is a string, or a list of ready-made tokens."""
 
     texts: Items[str | Items[str]] = Field(min_length=1, examples=[["The state of the union"]])
+    weights: bool = Field(False, description="Also give how much each word counts. For a few short texts.")
 
     def check(self, limits: Limits) -> None:
         limits.check_texts("texts", self.texts)
+        if self.weights:
+            limits.at_most("max_batch", "texts", sum(map(len, self.texts)) // CHARACTERS_A_WORD, "words, roughly,")
 
 
 class TextVector(Reply):
@@ -86,6 +90,7 @@ class TextVector(Reply):
     vector: Values
     words: list[str]
     skipped: list[str]
+    weights: list[float] | None = Field(None, description="If asked for: the share of each of `words`.")
 
 
 class TextVectors(Reply):
@@ -97,12 +102,12 @@ class TextVectors(Reply):
 @endpoints.add("POST", "/v1/text-vectors", TextsRequest, TextVectors, Cost.TEXT)
 def text_vectors(model: Model, request: TextsRequest) -> Json:
     """For each text in order, its unit vector, or an error if none of its words has a vector."""
-    encode, found = request.encoder, embed(model.embeddings, request.texts)
-    return {
-        "results": [
-            {"vector": encode(vector), "words": words, "skipped": skipped}
-            if words
-            else missing_reply(no_words(text, skipped))
-            for text, vector, words, skipped in zip(request.texts, *found, strict=True)
-        ]
-    }
+    encode, results = request.encoder, []
+    for text, vector, words, skipped in zip(request.texts, *embed(model.embeddings, request.texts), strict=True):
+        if not words:
+            results.append(missing_reply(no_words(text, skipped)))
+            continue
+        results.append({"vector": encode(vector), "words": words, "skipped": skipped})
+        if request.weights:
+            results[-1]["weights"] = contributions(model.embeddings, words)
+    return {"results": results}

@@ -98,6 +98,25 @@ def test_any_word_can_be_asked_for(client, word):
     assert get(client, "vector", word=word, model="plain")["word"] == word
 
 
+def test_spellings_are_data_and_a_request_can_ask_for_less(client, english):
+    expected = [spelling._asdict() for spelling in english.lookup("goverment").spellings]
+    assert get(client, "vector", word="goverment")["spellings"] == expected and expected[0]["word"] == "government"
+    assert get(client, "similarity", a="he", b="goverment")["inputs"][1]["spellings"] == expected
+    assert ask(client, "GET", "neighbors", word="goverment", unseen="none").json()["error"]["spellings"] == expected
+    plain = get(client, "vector", word="goverment", unseen="ngrams")
+    assert plain["spellings"] == []
+    np.testing.assert_array_equal(np.float32(plain["vector"]), english.with_unseen("ngrams")["goverment"])
+    assert post(client, "text-vectors", texts=["he goverment"], unseen="none")["results"][0]["skipped"] == ["goverment"]
+    refused = ask(client, "GET", "vector", word="paris", model="plain", unseen="spelling")
+    assert (refused.status_code, refused.json()["error"]["param"]) == (422, "unseen")
+
+
+def test_a_text_can_give_its_words_weights(client):
+    (result,) = post(client, "text-vectors", texts=["the navy and teh army"], weights=True)["results"]
+    the, navy, _, teh, army = result["weights"]
+    assert sum(result["weights"]) == pytest.approx(1) and max(the, teh) < min(navy, army) / 2
+
+
 def test_a_batch_item_fails_alone(client):
     for route, values in ("vectors", "words"), ("batch-neighbors", "words"), ("text-vectors", "texts"):
         results = post(client, route, **{values: ["he", "გამარჯობა", "she"]})["results"]
@@ -122,7 +141,7 @@ def test_a_batch_item_fails_alone(client):
         ("GET", "analogy", {"a": "he", "b": "his", "c": "x" * 257}, 422, "c: 257"),
         ("GET", "vocabulary", {"limit": 2049}, 422, "limit of 2,048"),
         ("GET", "vector", {"word": ["he", "she"]}, 422, "more than once"),
-        ("POST", "embeddings", {"input": ["he"] * 2049}, 422, "limit of 2,048"),
+        ("POST", "embeddings", {"input": ["he"] * 2049}, 400, "limit of 2,048"),
         ("POST", "set-similarity", {"a": ["he"], "b": ["he"] * 2049}, 422, "b: 2,049"),
         ("POST", "vectors", {"words": ["he"] * 2049}, 422, "limit of 2,048"),
         ("POST", "search", {"positive": [{"word": "x" * 257}]}, 422, "limit of 256"),
@@ -140,10 +159,9 @@ def test_a_batch_item_fails_alone(client):
 def test_errors_have_one_shape_and_name_the_cause(client, method, route, values, status, message):
     response = ask(client, method, route, **values)
     assert response.status_code == status
-    assert (
-        set(response.json()["error"]) == {"message", "type", "param", "code"}
-        and message in response.json()["error"]["message"]
-    )
+    error = response.json()["error"]
+    assert set(error) - {"spellings"} == {"message", "type", "param", "code"} and message in error["message"]
+    assert ("spellings" in error) == (error["code"] == "word_not_found")
 
 
 def test_a_reply_names_the_generation_that_answered(client, english, plain):
@@ -188,7 +206,7 @@ def test_the_openai_client_works_unmodified(client, english):
     with pytest.raises(openai.NotFoundError) as caught:
         api.embeddings.create(model="text-embedding-3-small", input="he")
     assert caught.value.code == "model_not_found"
-    with pytest.raises(openai.UnprocessableEntityError, match="token ids"):
+    with pytest.raises(openai.BadRequestError, match="token ids"):
         api.embeddings.create(model="english", input=[[1, 2]])
 
 

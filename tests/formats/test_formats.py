@@ -257,7 +257,7 @@ def test_our_bin_gives_the_same_vectors_unseen_words_included(subword_model, tmp
         "wordvane": lambda: wordvane.import_vectors(file, tmp_path / "m").vectors(words),
         "fasttext": lambda: fasttext_vectors(file, words),
     }
-    np.testing.assert_allclose(read[reader](), subword_model.vectors(words), atol=1e-5, rtol=1e-4)
+    np.testing.assert_allclose(read[reader](), subword_model.with_unseen("ngrams").vectors(words), atol=1e-5, rtol=1e-4)
 
 
 def test_a_model_without_ngrams_exports_as_a_bin(plain, tmp_path):

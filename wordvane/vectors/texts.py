@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordvane.arrays import Floats, offsets, unit
+from wordvane.arrays import Floats, lengths, offsets, unit
 from wordvane.budget import cancellable, spend
 from wordvane.errors import NoVectorError, abridged
 from wordvane.vectors.costs import building_seconds, finding_seconds
@@ -58,6 +58,15 @@ def embed(embeddings: Embeddings, texts: Sequence[Text], param: str = "texts") -
     return TextVectors(vectors, words, skipped)
 
 
+def contributions(embeddings: Embeddings, words: list[str]) -> Floats:
+    """How much each of a text's usable words counts in its vector. They add up to 1."""
+    distinct = list(dict.fromkeys(words))
+    terms, _ = _terms(embeddings, distinct, [words], "texts")
+    sizes = lengths(embeddings.pooling.whitened(terms) if embeddings.pooling else terms)
+    weights = np.fromiter(map(dict(zip(distinct, sizes, strict=True)).get, words), np.float32)
+    return weights / weights.sum()
+
+
 def no_words(text: Text, skipped: list[str]) -> NoVectorError:
     """The error for a text of which every word was skipped."""
     return NoVectorError(abridged(_written(text, skipped)), "the text has no word with a vector")
@@ -87,7 +96,13 @@ def _sums(embeddings: Embeddings, parts: list[list[str]], param: str) -> tuple[F
     """The sum of each list's terms, and the words that have no vector."""
     ids: dict[str, int] = defaultdict(count().__next__)
     columns = np.fromiter(map(ids.__getitem__, chain.from_iterable(parts)), np.int32)
-    words = list(ids)
+    terms, missing = _terms(embeddings, list(ids), parts, param)
+    texts = SparseRows(offsets(np.array([*map(len, parts)])), columns, np.ones(len(columns), np.float32))
+    return texts.times(terms.__getitem__, terms.shape[1]), missing
+
+
+def _terms(embeddings: Embeddings, words: list[str], parts: list[list[str]], param: str) -> tuple[Floats, set[str]]:
+    """What each distinct word of these lists adds to a sum, and the words that add nothing."""
     vectors, rows = embeddings.gather(words)
     pooling = embeddings.pooling
     weights = pooling.weights[rows] if pooling else np.ones(len(words), np.float32)
@@ -102,8 +117,7 @@ def _sums(embeddings: Embeddings, parts: list[list[str]], param: str) -> tuple[F
             vectors[place], weights[place] = entry.vector, _weight(embeddings, entry)
     usable = vectors.any(axis=1)
     terms = pooling.terms(words, vectors, weights * usable) if pooling else unit(vectors)
-    texts = SparseRows(offsets(np.array([*map(len, parts)])), columns, np.ones(len(columns), np.float32))
-    return texts.times(terms.__getitem__, terms.shape[1]), {words[place] for place in np.flatnonzero(~usable).tolist()}
+    return terms, {words[place] for place in np.flatnonzero(~usable).tolist()}
 
 
 def _weight(embeddings: Embeddings, entry: Entry) -> float:
