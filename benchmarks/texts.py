@@ -31,7 +31,7 @@ def read_texts(path: Path) -> list[str]:
 def in_gensim(model: wordvane.Model) -> KeyedVectors:
     """The same vectors, with their n-grams if the model builds unseen words."""
     with TemporaryDirectory() as scratch:
-        file, has_ngrams = Path(scratch, "vectors.bin"), model.manifest.description.unseen != "none"
+        file, has_ngrams = Path(scratch, "vectors.bin"), model.unseen != "none"
         wordvane.export_vectors(model, file, "fasttext" if has_ngrams else "word2vec-binary")
         return load_facebook_vectors(file) if has_ngrams else KeyedVectors.load_word2vec_format(file, binary=True)
 
@@ -40,7 +40,7 @@ def rates(model: wordvane.Model, keyed: KeyedVectors, texts: list[str]) -> tuple
     """Texts a second: gensim's, ours in Python, and ours over HTTP in batches."""
     theirs = timed(lambda: [keyed.get_mean_vector(simple_preprocess(text) or ["the"]) for text in texts])[0]
     ours = timed(model.text_vectors, texts)[0]
-    options = {"encoding_format": "base64", "unseen": model.manifest.description.unseen}
+    options = {"encoding_format": "base64", "unseen": model.unseen}
     bodies = (options | {"input": texts[at : at + BATCH]} for at in range(0, len(texts), BATCH))
     with server(WORDVANE, "serve", model.path) as (url, _):
         served = load(url, [f"/v1/embeddings\t{json.dumps(body)}" for body in bodies], 2, 3).rate * BATCH
@@ -58,7 +58,7 @@ def main() -> None:
     threadpool_limits(1)
     print_header(["Model", "Unseen words", "gensim, a second", "Wordvane", "Ratio", "Over HTTP"])
     for model in map(wordvane.load, options.models):
-        keyed, most = in_gensim(model), model.manifest.description.unseen
+        keyed, most = in_gensim(model), model.unseen
         for rule in [most, "ngrams"] if most == "spelling" else [most]:
             theirs, ours, served = rates(model.with_unseen(rule), keyed, texts)
             print_row([model.name, rule, f"{theirs:,.0f}", f"{ours:,.0f}", f"{ours / theirs:.1f}×", f"{served:,.0f}"])

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
@@ -21,10 +20,8 @@ from wordvane.storage.manifest import Manifest, UnseenRule
 from wordvane.textfiles.opening import Errors
 from wordvane.vectors.embeddings import Embeddings, Entry, Key
 from wordvane.vectors.terms import Term, Word, at_least, directions, listed, measured
-from wordvane.vectors.texts import TextVector, embed, no_words
+from wordvane.vectors.texts import TextBatch, TextVector
 from wordvane.vectors.tokens import Text
-
-TEXTS_AT_A_TIME = 1 << 13  # their words are listed meanwhile
 
 
 class WordInfo(NamedTuple):
@@ -145,19 +142,13 @@ class Model:
 
     def text_vector(self, text: Text) -> TextVector:
         """The unit vector of a text or token list, with the words that it used and skipped."""
-        (vector,), (words,), (skipped,) = embed(self.embeddings, [text])
-        if not words:
-            raise no_words(text, skipped)
-        return TextVector(vector, words, skipped)
+        return TextBatch(self.embeddings, [text]).listed(0)
 
     def text_vectors(self, texts: Iterable[Text]) -> Floats:
         """A unit row for each text or token list. One with no usable word gets a hash, which matches only itself."""
         if isinstance(texts, str):
             raise InputError("texts must be a list. For one text, use text_vector.", param="texts")
-        remaining, blocks = iter(texts), [np.empty((0, self.dim), np.float32)]
-        while block := list(islice(remaining, TEXTS_AT_A_TIME)):
-            blocks.append(embed(self.embeddings, block).vectors)
-        return np.concatenate(blocks)
+        return TextBatch(self.embeddings, texts).vectors
 
     def to_torch(self, *, freeze: bool = True) -> Any:
         """A `torch.nn.Embedding` that gives a word's vector for `row(word)`."""

@@ -9,7 +9,7 @@ from wordvane.app.api.endpoint import Cost, Endpoints, Items, Json, Reply
 from wordvane.app.api.limits import Limits
 from wordvane.errors import InputError
 from wordvane.model import Model
-from wordvane.vectors.texts import embed
+from wordvane.vectors.texts import TextBatch
 
 endpoints = Endpoints()
 
@@ -73,19 +73,20 @@ def embeddings(model: Model, request: EmbeddingsRequest) -> Json:
         raise InputError(
             f"This model has {model.dim} dimensions, and its vectors cannot be shortened.", param="dimensions"
         )
-    encode, found = request.encoder, embed(model.embeddings, request.input, "input")
+    encode, batch = request.encoder, TextBatch(model.embeddings, request.input, "input")
+    counts = zip(batch.vectors, batch.used.tolist(), batch.skipped.tolist(), strict=True)
     data = [
         {
             "object": "embedding",
             "index": index,
             "embedding": encode(vector),
-            "used_words": len(words),
-            "skipped_words": len(skipped),
-            "hashed": not words,
+            "used_words": used,
+            "skipped_words": skipped,
+            "hashed": not used,
         }
-        for index, (vector, words, skipped) in enumerate(zip(*found, strict=True))
+        for index, (vector, used, skipped) in enumerate(counts)
     ]
-    tokens = sum(map(len, found.words + found.skipped))
+    tokens = int(batch.used.sum() + batch.skipped.sum())
     return {
         "object": "list",
         "model": model.name,

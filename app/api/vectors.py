@@ -20,10 +20,9 @@ from wordvane.budget import cancellable
 from wordvane.errors import NoVectorError
 from wordvane.model import Model
 from wordvane.vectors.embeddings import Entry
-from wordvane.vectors.texts import contributions, embed, no_words
+from wordvane.vectors.texts import TextBatch
 
 endpoints = Endpoints()
-CHARACTERS_A_WORD = 6
 
 
 class VectorRequest(WordRequest, Encoded):
@@ -76,12 +75,10 @@ class TextsRequest(Encoded):
     """Each text's vector. A text is a string, or a list of ready-made tokens."""
 
     texts: Items[str | Items[str]] = Field(min_length=1, examples=[["The state of the union"]])
-    weights: bool = Field(False, description="Also give how much each word counts. For a few short texts.")
+    weights: bool = Field(False, description="Also give how much each word counts.")
 
     def check(self, limits: Limits) -> None:
         limits.check_texts("texts", self.texts)
-        if self.weights:
-            limits.at_most("max_batch", "texts", sum(map(len, self.texts)) // CHARACTERS_A_WORD, "words, roughly,")
 
 
 class TextVector(Reply):
@@ -102,12 +99,13 @@ class TextVectors(Reply):
 @endpoints.add("POST", "/v1/text-vectors", TextsRequest, TextVectors, Cost.TEXT)
 def text_vectors(model: Model, request: TextsRequest) -> Json:
     """For each text in order, its unit vector, or an error if none of its words has a vector."""
-    encode, results = request.encoder, []
-    for text, vector, words, skipped in zip(request.texts, *embed(model.embeddings, request.texts), strict=True):
-        if not words:
-            results.append(missing_reply(no_words(text, skipped)))
-            continue
-        results.append({"vector": encode(vector), "words": words, "skipped": skipped})
-        if request.weights:
-            results[-1]["weights"] = contributions(model.embeddings, words)
+    encode, batch, results = request.encoder, TextBatch(model.embeddings, request.texts), []
+    for place in cancellable(range(len(request.texts))):
+        try:
+            vector, words, skipped = batch.listed(place)
+        except NoVectorError as failure:
+            results.append(missing_reply(failure))
+        else:
+            weights = {"weights": batch.contributions(words)} if request.weights else {}
+            results.append({"vector": encode(vector), "words": words, "skipped": skipped} | weights)
     return {"results": results}

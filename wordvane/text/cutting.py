@@ -1,20 +1,24 @@
 """Cutting a text as an imported vocabulary was cut, by a tokenizer that we know only from the words that it left."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate, islice
+from collections.abc import Callable, Container, Iterable, Iterator
+from itertools import accumulate
 
 from wordvane.text.rules import TextRules
 
 Stored = Callable[[str], str | None]  # a word as the vocabulary spells it, if it has it
 MAX_ATOMS = 10  # words and marks in one stored token: u.s.a. has six
 _WORDS = TextRules.for_new_model("words").model_copy(update={"lowercase": False})
+_OUTER_MARKS = ',;:!?()"'
 _CLITIC_CUTS = re.compile(r"(?<=\w)(?=n't$)|(?=')|(?<=')", re.IGNORECASE)  # do n't, john 's, l' homme
 
 
 def cut(piece: str, stored: Stored) -> list[str]:
     """The longest stored tokens in a run of characters with no space, and the words that none of them covers."""
     piece = _WORDS.normalize(piece)
+    bare = piece.strip(_OUTER_MARKS)
+    if (word := bare.removesuffix(".")).isalnum():  # most pieces, which are spared the search below
+        return [(bare != word and stored(bare)) or stored(word) or word]
     atoms = list(_atoms(piece))
     edges = [0, *accumulate(len(atom) for atom, _ in atoms)]
     tokens, start = [], 0
@@ -54,19 +58,22 @@ def _parts(word: str, stored: Stored) -> list[str]:
 
 
 def join_longest(
-    tokens: Iterator[str], joiner: str, starts_phrase: Callable[[str], bool], stored: Stored
-) -> Iterator[str]:
+    tokens: list[str], joiner: str, first_words: Container[str], is_start: Callable[[str], bool], stored: Stored
+) -> list[str]:
     """Join each longest run of tokens that is a stored phrase, from left to right."""
-    ahead = list(islice(tokens, MAX_ATOMS))
-    while ahead:
-        phrase, taken = ahead[0], 1
-        for end in range(2, len(ahead) + 1):
-            if not starts_phrase(joiner.join(ahead[: end - 1])):
-                break
-            if found := stored(joiner.join(ahead[:end])):
-                phrase, taken = found, end
-        yield phrase
-        ahead = [*ahead[taken:], *islice(tokens, taken)]
+    joined, start = [], 0
+    while start < len(tokens):
+        phrase = run = tokens[start]
+        start += 1
+        if run in first_words:
+            for end in range(start, len(tokens)):
+                run += joiner + tokens[end]
+                if found := stored(run):
+                    phrase, start = found, end + 1
+                if not is_start(run):
+                    break
+        joined.append(phrase)
+    return joined
 
 
 def phrase_starts(words: Iterable[bytes], joiner: bytes) -> list[bytes]:

@@ -14,6 +14,7 @@ from wordvane.text import korean, unspaced
 from wordvane.text.forms import canonical, nfc
 
 Tokenizer = Literal["words", "korean", "icu", "whitespace", "ids", "tokens"]
+_WORD_FINDERS = ("words", "korean", "icu")
 PHRASE_JOINER = "_"
 DIGIT = re.compile(r"\d")
 
@@ -47,6 +48,7 @@ _INNER_MARK = r"""
 _FINAL_MARK = r"(?: ['׳] (?<=\p{Hebrew}.) )"
 _DIRECTION_MARKS = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 _BETWEEN_SPACES = re.compile(r"[^ \t\n\r\v\f]+|\n")
+_PLAIN_MARKS = '.,;:!?()"'  # never begin or end a word
 _INVISIBLE = "\u00ad\u2060\ufeff"  # soft hyphen, word joiner, byte-order mark
 _BETWEEN_IDS = re.compile(r"""[^\s,;|\[\]"'](?:[^\s,;|]*[^\s,;|\[\]"'])?|\n""")  # as in ['SKU-1', 'SKU-2']
 _LETTER = re.compile(r"[^\W\d_]")
@@ -107,7 +109,7 @@ class TextRules(BaseModel, frozen=True):
     @property
     def finds_words(self) -> bool:
         """Whether the tokenizer takes raw text, and drops its punctuation."""
-        return self.tokenizer in ("words", "korean", "icu")
+        return self.tokenizer in _WORD_FINDERS
 
     def normalize(self, text: str) -> str:
         """Apply the case rule, and give each word one Unicode form."""
@@ -121,13 +123,16 @@ class TextRules(BaseModel, frozen=True):
 
     def split(self, text: str) -> list[str]:
         """The first stage of `scan`, which needs no dictionary."""
-        if not self.finds_words:
+        if self.tokenizer not in _WORD_FINDERS:
             return (_BETWEEN_IDS if self.tokenizer == "ids" else _BETWEEN_SPACES).findall(text)
-        if text.isalpha():  # most pieces between spaces are one plain word
-            return [self.normalize(text)]
-        for character in _INVISIBLE + _DIRECTION_MARKS if self.inner_marks else _INVISIBLE:
-            text = text.replace(character, "")
-        words = _word_pattern(self.codes, self.inner_marks).findall(self.normalize(text.replace("’", "'")))
+        if (bare := text.strip(_PLAIN_MARKS)).isalpha():  # as most pieces between spaces are
+            return [self.normalize(bare)]
+        if not text.isascii():
+            text = text.replace("’", "'")
+            for character in _INVISIBLE + _DIRECTION_MARKS if self.inner_marks else _INVISIBLE:
+                text = text.replace(character, "")
+        # Letting go of the interpreter's lock round each match would take a quarter of the time.
+        words = _word_pattern(self.codes, self.inner_marks).findall(self.normalize(text), concurrent=False)
         if "-" not in text:
             return words
         parts = []

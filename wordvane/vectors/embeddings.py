@@ -194,14 +194,14 @@ class Embeddings:
         form, ngrams, coverage = self.spell(word)
         if not word or not ngrams:
             raise self.not_found(word, "it is not in the vocabulary, and is too short to have an n-gram")
-        vector = self.ngrams.mean(ngrams) * (coverage != 0)
+        vector = np.zeros(self.vectors.dim, np.float32) if coverage == 0 else self.ngrams.mean(ngrams)
         spellings = self._respell(word) if rule == "spelling" else {}
         entry = Entry(form, vector, None, coverage, tuple(spellings.values()))
         if not (entry.meant or vector.dot(vector)):
             raise self.not_found(word, "it is not in the vocabulary, and none of its n-grams occurred in training")
         if not spellings:
             return entry
-        vectors = np.array([*map(self.vectors.__getitem__, spellings), vector])
+        vectors = [*map(self.vectors.__getitem__, spellings), vector]
         return entry._replace(vector=blended(vectors, shares(entry.spellings)))
 
     def _respell(self, word: str) -> dict[int, Spelling]:
@@ -220,7 +220,8 @@ class Embeddings:
 
     def gather(self, words: Sequence[Key]) -> tuple[Floats, Ints]:
         """In one read, the stored vector and row of each word as spelt. A word with the row -1 needs `lookup`."""
-        found = (self.vocabulary.find(word) if isinstance(word, str) else None for word in words)
+        find = self.vocabulary.find
+        found = [find(word) if isinstance(word, str) else None for word in words]
         rows = np.array([-1 if row is None else row for row in found], np.int64)
         return self.vectors[rows], rows
 

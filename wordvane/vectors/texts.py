@@ -1,24 +1,21 @@
-"""From texts to vectors. Each distinct word of a pass is looked up once, and a sparse product sums the words."""
+"""From texts to vectors. Each distinct word is looked up once, and a sparse product sums the words of each text."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from wordvane.arrays import Floats, lengths, offsets, unit
-from wordvane.budget import cancellable, spend
+from wordvane.arrays import Floats, lengths, unit
+from wordvane.budget import cancellable
 from wordvane.errors import NoVectorError, abridged
-from wordvane.vectors.costs import building_seconds, finding_seconds
-from wordvane.vectors.embeddings import Embeddings, Entry
+from wordvane.vectors.embeddings import Embeddings
 from wordvane.vectors.pooling import hashed_vectors
 from wordvane.vectors.sparse import SparseRows
+from wordvane.vectors.text_terms import TextTerms
 from wordvane.vectors.tokens import Text, Tokenizer
-from wordvane.vectors.unseen import shares
 
-PASS_TOKENS = 1 << 15  # bounds the memory of the words' vectors
-ORDINARY_BYTES = 24  # ordinary text has less than one distinct unseen word in so many bytes of words
+PASS_TOKENS = 1 << 14  # are summed at a time
 
 
 class TextVector(NamedTuple):
@@ -29,110 +26,71 @@ class TextVector(NamedTuple):
     skipped: list[str]
 
 
-class TextVectors(NamedTuple):
-    """The same for many texts."""
+class Pass(NamedTuple):
+    """The tokens of some texts, one text after another."""
 
-    vectors: Floats
-    words: list[list[str]]
-    skipped: list[list[str]]
-
-
-def embed(embeddings: Embeddings, texts: Sequence[Text], param: str = "texts") -> TextVectors:
-    """Each text's unit vector. One with no usable word gets a hash of itself, which matches no other text."""
-    dim, pooling = embeddings.vectors.dim, embeddings.pooling
-    sums = np.zeros((len(texts), dim), np.float32)
-    words: list[list[str]] = [[] for _ in texts]
-    skipped: list[list[str]] = [[] for _ in texts]
-    for parts in cancellable(_passes(map(Tokenizer(embeddings).tokens, texts))):
-        added, missing = _sums(embeddings, list(parts.values()), param)
-        sums[list(parts)] += added
-        for place, tokens in parts.items():
-            if missing.isdisjoint(tokens):
-                words[place] += tokens
-            else:
-                words[place] += [token for token in tokens if token not in missing]
-                skipped[place] += [token for token in tokens if token in missing]
-    vectors = unit(pooling.whitened(sums) if pooling else sums)
-    for place in np.flatnonzero(~vectors.any(axis=1)).tolist():
-        vectors[place] = hashed_vectors([_written(texts[place], skipped[place])], dim)[0]
-    return TextVectors(vectors, words, skipped)
+    places: list[int]
+    starts: list[int]
+    tokens: list[str]
 
 
-def contributions(embeddings: Embeddings, words: list[str]) -> Floats:
-    """How much each of a text's usable words counts in its vector. They add up to 1."""
-    distinct = list(dict.fromkeys(words))
-    terms, _ = _terms(embeddings, distinct, [words], "texts")
-    sizes = lengths(embeddings.pooling.whitened(terms) if embeddings.pooling else terms)
-    weights = np.fromiter(map(dict(zip(distinct, sizes, strict=True)).get, words), np.float32)
-    return weights / weights.sum()
+class TextBatch:
+    """The unit vectors of some texts. One with no usable word gets a hash of itself, which matches no other text.
+
+    `used` and `skipped` count each text's words that have a vector, and that have none.
+    """
+
+    def __init__(self, embeddings: Embeddings, texts: Iterable[Text], param: str = "texts") -> None:
+        dim, pooling = embeddings.vectors.dim, embeddings.pooling
+        self._texts = [text if isinstance(text, str | list) else list(text) for text in texts]
+        self._tokenizer, self._terms = Tokenizer(embeddings), TextTerms(embeddings, param)
+        sums = np.zeros((len(self._texts), dim), np.float32)
+        self.used, self.skipped = np.zeros((2, len(self._texts)), np.int64)
+        for places, starts, tokens in cancellable(_passes(map(self._tokenizer.tokens, self._texts))):
+            columns, edges = self._terms.find(tokens), np.array(starts)
+            sums[places] += SparseRows(edges, columns, np.ones(len(tokens), np.float32)).times(self._terms.take, dim)
+            used = np.add.reduceat(self._terms.usable[columns], edges[:-1], dtype=np.int64)
+            self.used[places] += used
+            self.skipped[places] += edges[1:] - edges[:-1] - used
+        self._pooling = pooling
+        self.vectors = unit(pooling.whitened(sums) if pooling else sums)
+        if empty := np.flatnonzero(~self.vectors.any(axis=1)).tolist():
+            self.vectors[empty] = hashed_vectors([*map(self._written, empty)], dim)
+
+    def listed(self, place: int) -> TextVector:
+        """One text's vector with its words. If none of them has a vector, that is an error."""
+        if not self.used[place]:
+            raise NoVectorError(abridged(self._written(place)), "the text has no word with a vector")
+        tokens, missing = list(self._tokenizer.tokens(self._texts[place])), self._terms.missing
+        if not self.skipped[place]:
+            return TextVector(self.vectors[place], tokens, [])
+        words = [token for token in tokens if token not in missing]
+        return TextVector(self.vectors[place], words, [token for token in tokens if token in missing])
+
+    def contributions(self, words: list[str]) -> Floats:
+        """How much each of a text's usable words counts in its vector. They add up to 1."""
+        distinct, places = np.unique(self._terms.find(words), return_inverse=True)
+        terms = self._terms.take(distinct)
+        sizes = lengths(self._pooling.whitened(terms) if self._pooling else terms)[places]
+        return sizes / sizes.sum()
+
+    def _written(self, place: int) -> str:
+        text = self._texts[place]
+        return text if isinstance(text, str) else " ".join(map(str, text))
 
 
-def no_words(text: Text, skipped: list[str]) -> NoVectorError:
-    """The error for a text of which every word was skipped."""
-    return NoVectorError(abridged(_written(text, skipped)), "the text has no word with a vector")
-
-
-def _written(text: Text, tokens: list[str]) -> str:
-    return text if isinstance(text, str) else " ".join(tokens)
-
-
-def _passes(texts: Iterable[Iterator[str]]) -> Iterator[dict[int, list[str]]]:
-    """Tokens by the place of their text. A long text spans passes, cut at points that depend on it alone."""
-    parts, size = {}, 0
-    for place, tokens in enumerate(texts):
-        while part := list(islice(tokens, PASS_TOKENS)):
-            parts[place] = part
-            size += len(part)
-            if size >= PASS_TOKENS:
-                yield parts
-                parts, size = {}, 0
-            if len(part) < PASS_TOKENS:
-                break
-    if parts:
-        yield parts
-
-
-def _sums(embeddings: Embeddings, parts: list[list[str]], param: str) -> tuple[Floats, set[str]]:
-    """The sum of each list's terms, and the words that have no vector."""
-    ids: dict[str, int] = defaultdict(count().__next__)
-    columns = np.fromiter(map(ids.__getitem__, chain.from_iterable(parts)), np.int32)
-    terms, missing = _terms(embeddings, list(ids), parts, param)
-    texts = SparseRows(offsets(np.array([*map(len, parts)])), columns, np.ones(len(columns), np.float32))
-    return texts.times(terms.__getitem__, terms.shape[1]), missing
-
-
-def _terms(embeddings: Embeddings, words: list[str], parts: list[list[str]], param: str) -> tuple[Floats, set[str]]:
-    """What each distinct word of these lists adds to a sum, and the words that add nothing."""
-    vectors, rows = embeddings.gather(words)
-    pooling = embeddings.pooling
-    weights = pooling.weights[rows] if pooling else np.ones(len(words), np.float32)
-    if others := np.flatnonzero(rows < 0).tolist():
-        _declare(embeddings, [words[place] for place in others], parts, param)
-    for place in cancellable(others):
-        try:
-            entry = embeddings.lookup(words[place])
-        except NoVectorError:
-            vectors[place] = 0
-        else:
-            vectors[place], weights[place] = entry.vector, _weight(embeddings, entry)
-    usable = vectors.any(axis=1)
-    terms = pooling.terms(words, vectors, weights * usable) if pooling else unit(vectors)
-    return terms, {words[place] for place in np.flatnonzero(~usable).tolist()}
-
-
-def _weight(embeddings: Embeddings, entry: Entry) -> float:
-    """A slip weighs what the words that it may stand for do."""
-    if embeddings.pooling is None:
-        return 1
-    if not entry.spellings:
-        return embeddings.pooling.weights.item(-1 if entry.row is None else entry.row)
-    rows = [embeddings.row(spelling.word) for spelling in entry.spellings]
-    return shares(entry.spellings).dot(embeddings.pooling.weights[[*rows, -1]])
-
-
-def _declare(embeddings: Embeddings, unseen: list[str], parts: list[list[str]], param: str) -> None:
-    """Charge a server's request for the unseen words that ordinary text of this size would not have."""
-    ordinary = len("".join(map("".join, parts)).encode(errors="replace")) // ORDINARY_BYTES
-    excess = max(0, 1 - ordinary / len(unseen))
-    seconds = finding_seconds(embeddings, unseen) + building_seconds(embeddings, unseen)
-    spend(excess * seconds, param, f"looking up {len(unseen):,} unseen words")
+def _passes(texts: Iterable[Iterator[str]]) -> Iterator[Pass]:
+    """A long text spans passes, and is cut at points that depend on it alone."""
+    places, starts, tokens = current = Pass([], [0], [])
+    for place, text in enumerate(texts):
+        size = PASS_TOKENS
+        while size == PASS_TOKENS:
+            tokens += islice(text, PASS_TOKENS)
+            if size := len(tokens) - starts[-1]:
+                places.append(place)
+                starts.append(len(tokens))
+            if len(tokens) >= PASS_TOKENS:
+                yield current
+                places, starts, tokens = current = Pass([], [0], [])
+    if tokens:
+        yield current

@@ -1,0 +1,82 @@
+"""The words of a batch of texts, each looked up once."""
+
+from collections import defaultdict
+from itertools import count, islice
+from operator import mul
+from typing import Any
+
+import numpy as np
+
+from wordvane.arrays import Floats, Ints, unit
+from wordvane.budget import cancellable, spend
+from wordvane.errors import NoVectorError
+from wordvane.vectors.costs import building_seconds, finding_seconds
+from wordvane.vectors.embeddings import Embeddings, Entry
+from wordvane.vectors.unseen import shares
+
+MAX_TERM_VALUES = 1 << 23  # past this, the words that have been looked up are forgotten
+ORDINARY_BYTES = 24  # ordinary text has less than one new unseen word in so many bytes of words
+
+
+class TextTerms:
+    """What each distinct word of a batch adds to a text's sum."""
+
+    def __init__(self, embeddings: Embeddings, param: str) -> None:
+        self._embeddings = embeddings
+        self._param = param
+        self.missing: set[str] = set()  # the words that have no vector
+        self._forget()
+
+    def _forget(self) -> None:
+        self._ids: dict[str, int] = defaultdict(count().__next__)
+        self._table = np.empty((0, self._embeddings.vectors.dim), np.float32)
+        self.usable = np.empty(0, bool)  # for each id
+
+    def take(self, ids: Ints) -> Floats:
+        """The terms with these ids."""
+        return self._table.take(ids, axis=0)
+
+    def find(self, tokens: list[str]) -> Ints:
+        """The id of each token's term, which holds until the next call."""
+        if self._table.size > MAX_TERM_VALUES:
+            self._forget()
+        ids = np.fromiter(map(self._ids.__getitem__, tokens), np.int32, len(tokens))
+        if words := list(islice(reversed(self._ids), len(self._ids) - len(self.usable)))[::-1]:
+            terms, usable = self._look_up(words, tokens)
+            self._table.resize((len(self._ids), terms.shape[1]), refcheck=False)  # in place; no view of it is kept
+            self._table[-len(words) :] = terms
+            self.usable = np.concatenate([self.usable, usable])
+            self.missing.update(words[place] for place in np.flatnonzero(~usable).tolist())
+        return ids
+
+    def _look_up(self, words: list[str], tokens: list[str]) -> tuple[Floats, Any]:
+        embeddings, pooling = self._embeddings, self._embeddings.pooling
+        vectors, rows = embeddings.gather(words)
+        weights = pooling.weights[rows] if pooling else np.ones(len(words), np.float32)
+        if others := np.flatnonzero(rows < 0).tolist():
+            self._declare([words[place] for place in others], tokens)
+        for place in cancellable(others):
+            try:
+                entry = embeddings.lookup(words[place])
+            except NoVectorError:
+                vectors[place] = 0
+            else:
+                vectors[place], weights[place] = entry.vector, self._weight(entry)
+        usable = vectors.any(axis=1)
+        return pooling.terms(words, vectors, weights * usable) if pooling else unit(vectors), usable
+
+    def _weight(self, entry: Entry) -> float:
+        """A slip weighs what the words that it may stand for do."""
+        if (pooling := self._embeddings.pooling) is None:
+            return 1
+        if not entry.spellings:
+            return pooling.weights.item(-1 if entry.row is None else entry.row)
+        rows = [self._embeddings.row(spelling.word) for spelling in entry.spellings]
+        return sum(map(mul, shares(entry.spellings), map(pooling.weights.item, [*rows, -1])))
+
+    def _declare(self, unseen: list[str], tokens: list[str]) -> None:
+        """Charge a server's request for the unseen words that ordinary text of this size would not have."""
+        ordinary = len("".join(tokens).encode(errors="replace")) // ORDINARY_BYTES
+        if (excess := 1 - ordinary / len(unseen)) > 0:
+            seconds = finding_seconds(self._embeddings, unseen) + building_seconds(self._embeddings, unseen)
+            spend(excess * seconds, self._param, f"looking up {len(unseen):,} unseen words")
