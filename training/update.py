@@ -16,7 +16,7 @@ from wordvane.training.algorithms.task import Learned, Task
 from wordvane.training.settings import Settings, Trait
 from wordvane.vectors.embeddings import Embeddings
 from wordvane.vectors.equipping import cut_by_vocabulary, equip_import
-from wordvane.vectors.pooling import word_shares, word_weights
+from wordvane.vectors.pooling import word_weights
 
 # For vectors that come with nothing else:
 TYPICAL_LENGTH = 3.0  # they are trained at the length that the learning rate suits
@@ -106,7 +106,7 @@ class PreviousModel:
             updated = cut_by_vocabulary(updated)
         if (pooling := self.embeddings.pooling) is None:
             return updated
-        weights = word_weights(word_shares(len(updated.vectors), updated.counts))
+        weights = word_weights(len(updated.vectors), updated.counts)
         weights[self._rows] = pooling.weights[:-1]
         return replace(updated, pooling=pooling.for_words(weights))
 

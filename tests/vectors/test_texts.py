@@ -14,7 +14,7 @@ import wordvane
 from tests.helpers import TINY, write_lines
 from wordvane import InputError, NoVectorError
 from wordvane.arrays import unit
-from wordvane.vectors import texts, tokens
+from wordvane.vectors import pooling, texts, tokens
 
 ALPHABET = "ab .,-'’\n\t\xa0Σİ1강を😀́"
 
@@ -28,13 +28,22 @@ def imported(folder, words, **rules):
 def test_weighted_pooling_follows_its_formula(english):
     vectors, counts = english.vectors().astype(float), english.embeddings.counts
     shares = counts / counts.sum()
-    centred = vectors - 0.5 * np.average(vectors, axis=0, weights=shares**0.5)
-    moments = np.average(centred[:, :, None] * centred[:, None, :8], axis=0, weights=shares**0.5)
+    centred = vectors - 0.5 * np.average(vectors, axis=0, weights=shares)
+    moments = np.average(centred[:, :, None] * centred[:, None, :8], axis=0, weights=shares)
     whitening = english.embeddings.pooling.whitening
     np.testing.assert_allclose((whitening @ whitening @ moments), np.eye(english.dim)[:, :8], atol=0.1)
     rows = [english.row(word) for word in ("the", "army", "and", "the", "navy")]
-    expected = (-np.log(shares[rows])) ** 1.5 @ centred[rows] @ whitening
+    axes = english.embeddings.pooling.axes
+    components = np.sqrt(-np.log(shares[rows])) @ centred[rows] @ whitening @ axes
+    expected = axes @ (np.sign(components) * np.abs(components) ** 0.8)
     np.testing.assert_allclose(english.text_vector("The army and the navy.").vector, unit(expected), atol=1e-5)
+
+
+def test_the_axes_are_the_independent_ones():
+    generator = np.random.default_rng(0)
+    mixing = np.linalg.qr(generator.normal(size=(6, 6)))[0]
+    axes = pooling._independent_axes(generator.laplace(size=(4000, 6)) @ mixing)
+    assert np.abs(mixing @ axes).max(axis=1).min() > 0.99
 
 
 def test_rare_words_decide_the_match(english, tmp_path):

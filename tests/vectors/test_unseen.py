@@ -77,6 +77,8 @@ def test_korean_is_compared_by_jamo_and_without_particles(tmp_path):
         "호랑이",
         "고양이",
     ]
+    assert model.text_vector("강아쥐가 서울에서").words == ["강아쥐가", "서울"]
+    assert model.lookup("강아쥐가").meant == "강아지"
 
 
 def test_other_models_only_suggest_by_default(bare):

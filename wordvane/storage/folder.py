@@ -24,7 +24,7 @@ INDEX = "index"  # the one array stored as FAISS's own bytes, not as .npy
 ALWAYS_VERIFIED_BYTES = 64 << 20  # files up to this size cost so little to checksum that every load does
 
 _SYSTEM_FILES = re.compile(r"\.DS_Store|\._.+|Thumbs\.db|desktop\.ini|lost\+found")
-_POOLING_ARRAYS = ("weights", "centre", "whitening", "colouring")
+_POOLING_ARRAYS = ("weights", "centre", "whitening", "colouring", "axes")
 _SPELLING_ARRAYS = (
     *("index.text", "index.starts", "index.slots", "index.entries"),
     *("shapes.runs", "shapes.strengths", "slip_weights", "novelty_weights"),

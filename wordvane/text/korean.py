@@ -54,6 +54,14 @@ def sole_stem(word: str) -> str | None:
     return found[0] if inflected or (word.startswith(found[0]) and _AFTER_NOUN.fullmatch(word, len(found[0]))) else None
 
 
+def possible_stems(word: str) -> list[str]:
+    """What a word may be without its particles or endings, even if it is so misspelt that MeCab cannot tell."""
+    if not _is_analysed(word):
+        return []
+    nouns = [word[:end] for end in range(len(word) - 1, 1, -1) if _AFTER_NOUN.fullmatch(word, end)]
+    return [stem for stem in dict.fromkeys([sole_stem(word), *nouns]) if stem and stem != word][:2]
+
+
 def _is_analysed(word: str) -> bool:
     return len(word) <= MAX_ANALYSED and HANGUL.search(word) is not None and word.isprintable() and " " not in word
 

@@ -21,7 +21,8 @@ def building_seconds(embeddings: Embeddings, unseen: Sequence[str]) -> float:
     """The further time to build these words' vectors, or to learn that they have none."""
     rule = embeddings.description.unseen
     seconds = _seconds(MISSING if rule == "none" else NGRAMS, unseen)
-    return seconds + _seconds(SPELLING, unseen) if rule == "spelling" else seconds
+    forms = 2 if embeddings.description.text.tokenizer == "korean" else 1  # with its particles, and without
+    return seconds + forms * _seconds(SPELLING, unseen) if rule == "spelling" else seconds
 
 
 def _seconds(cost: tuple[float, float], words: Sequence[str]) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 from wordvane.arrays import Array, Arrays, Floats, Ints, divided, lengths, prefixed, section
 from wordvane.errors import InputError, NoVectorError, abridged, check_choice
 from wordvane.storage.manifest import Description, UnseenRule
+from wordvane.text.korean import possible_stems
 from wordvane.text.rules import PHRASE_JOINER
 from wordvane.vectors.matrix import Matrix
 from wordvane.vectors.ngrams import NgramTable
@@ -209,10 +210,10 @@ class Embeddings:
         if self.description.text.items or len(word) > MAX_SPELT:  # an id that is spelt nearly the same is another item
             return {}
         speller, normal = self.speller or self._suggester, self._normalize(word)
-        spellings = speller.spellings(normal)
-        if (stem := self.description.text.stem(normal)) and stem != normal and stem not in self.vocabulary:
-            return max(spellings, speller.spellings(stem), key=lambda found: sum(p for _, p in found.values()))
-        return spellings
+        if self.description.text.tokenizer != "korean":
+            return speller.spellings(normal)
+        forms = [normal, *(stem for stem in possible_stems(normal) if stem not in self.vocabulary)]
+        return max(map(speller.spellings, forms), key=lambda found: max((p for _, p in found.values()), default=0))
 
     @cached_property
     def _suggester(self) -> Speller:

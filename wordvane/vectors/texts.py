@@ -53,7 +53,7 @@ class TextBatch:
             self.used[places] += used
             self.skipped[places] += edges[1:] - edges[:-1] - used
         self._pooling = pooling
-        self.vectors = unit(pooling.whitened(sums) if pooling else sums)
+        self.vectors = unit(pooling.finished(sums) if pooling else sums)
         if empty := np.flatnonzero(~self.vectors.any(axis=1)).tolist():
             self.vectors[empty] = hashed_vectors([*map(self._written, empty)], dim)
 
