@@ -71,7 +71,8 @@ def test_the_wheel_holds_one_whole_package(wheel):
         f"wordvane/{place}{file.relative_to(ROOT / folder)}"
         for folder, place in folders.items()
         for file in (ROOT / folder).rglob("*")
-        if file.suffix in (".py", ".typed", ".html", ".css", ".js", ".svg", ".json")
+        if file.suffix in (".py", ".typed", ".html", ".css", ".js", ".svg", ".json", ".txt")
+        or file.name in ("LICENSE", "NOTICE")
     }
     assert names == expected
 
