@@ -1,4 +1,4 @@
-"""The whole service: the router, plus the key, probes, metrics and explorer."""
+"""The whole service: the router, plus the key, probes, metrics and pages."""
 
 import gc
 import logging
@@ -6,14 +6,11 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from itertools import chain
-from pathlib import Path
 from typing import Any, Literal
 
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import FileResponse
 from fastapi.routing import APIRoute
-from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
@@ -22,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from wordvane import __version__
 from wordvane.app.service.connection import SETTINGS
 from wordvane.app.service.middleware import AuthMiddleware, TelemetryMiddleware
+from wordvane.app.service.pages import add_pages
 from wordvane.app.service.responses import GENERATION_HEADER, error_response, wrong_method_response
 from wordvane.app.service.route import RouteIndex
 from wordvane.app.service.router import create_router
@@ -29,9 +27,6 @@ from wordvane.app.service.settings import RouterSettings, ServerSettings
 from wordvane.app.service.telemetry import Telemetry, configure_logging
 from wordvane.cpu import available_cpus
 from wordvane.errors import WordvaneError
-
-EXPLORER = Path(__file__).parent.parent / "explorer"
-EXPLORER_POLICY = {"content-security-policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"}
 
 
 class Status(BaseModel):
@@ -80,12 +75,14 @@ def create_app(settings: ServerSettings) -> FastAPI:
         summary="Word vectors over HTTP.",
         version=__version__,
         lifespan=lifespan,
+        docs_url=None,  # FastAPI's own two pages need a CDN
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # its spans would hold query strings
     )
     # With no prefix or dependency to add, the routes go in as they are, and first: `include_router` is slower.
     app.router.routes[:0] = [RouteIndex(routes), *routes]
-    _add_plumbing(app, telemetry)
+    _add_probes(app, telemetry)
+    add_pages(app)
 
     app.add_exception_handler(HTTPException, _routing_error)
     if settings.api_key:
@@ -102,7 +99,7 @@ def create_app(settings: ServerSettings) -> FastAPI:
     return app
 
 
-def _add_plumbing(app: FastAPI, telemetry: Telemetry) -> None:
+def _add_probes(app: FastAPI, telemetry: Telemetry) -> None:
     @app.get("/healthz", tags=["probes"])
     async def health() -> Status:
         """The process is alive."""
@@ -117,12 +114,6 @@ def _add_plumbing(app: FastAPI, telemetry: Telemetry) -> None:
     def metrics() -> Response:
         """Prometheus metrics."""
         return Response(telemetry.metrics(), media_type=CONTENT_TYPE_LATEST)
-
-    @app.get("/", include_in_schema=False)
-    async def explorer() -> FileResponse:
-        return FileResponse(EXPLORER / "index.html", headers=EXPLORER_POLICY)
-
-    app.mount("/explorer", StaticFiles(directory=EXPLORER))
 
 
 async def _routing_error(request: Request, error: Any) -> Response:

@@ -86,8 +86,11 @@ def describe(endpoint: Endpoint[Any]) -> Json:
     """The part of an OpenAPI operation that says what `parse` accepts."""
     schema = endpoint.request.model_json_schema()
     schema = _inlined(schema, schema.pop("$defs", {}))
+    # Without a whole example, a reference page makes one up, with "string" and 0 in every optional field.
+    example = {name: field["examples"][0] for name, field in schema["properties"].items() if "examples" in field}
     if endpoint.method == "POST":
-        return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+        content = {"application/json": {"schema": schema, "example": example}}
+        return {"requestBody": {"required": True, "content": content}}
     required = schema.get("required", ())
     parameters = [
         {
@@ -96,6 +99,7 @@ def describe(endpoint: Endpoint[Any]) -> Json:
             "required": name in required,
             "schema": field,
             "description": field.get("description"),
+            "example": example.get(name),
         }
         for name, field in schema["properties"].items()
     ]

@@ -1,89 +1,82 @@
-import { html, scale, svg } from "../dom.js";
-import { project } from "../pca.js";
-import { join, split } from "../words.js";
-import { unseenNotes } from "./search.js";
+// Each word is its own mark, so no label can sit beside the wrong dot.
+
+import { html, resizing, svg } from "../dom.js";
+import { arrange, between, byDirection, byDistance } from "../layout.js";
+import { review } from "../unseen.js";
+import { join, readPairs, readWords } from "../words.js";
 
 const COLORS = 6;
-const LINE = 15;
+const MOST_WORDS = 120;
+const NEIGHBORS = { each: 6, inAll: 30 };
+const GAP = { word: 6, paired: 30 }; // pixels round a label; a pair needs room for its arrow
 
-function checked({ results }) {
-  const failed = results.find((result) => result.error);
-  if (failed) throw new Error(failed.error.message);
-  return results;
+/** A mark for each distinct word, and a function that gives the index of the mark for a word as it was typed. */
+async function collect(seeds, ends, api) {
+  const k = Math.min(NEIGHBORS.each, Math.floor(NEIGHBORS.inAll / seeds.length));
+  const groups = seeds.length && k ? (await api.post("batch-neighbors", { words: seeds, k, exclude: [...seeds, ...ends] })).results : [];
+  const color = (group) => `var(--series-${group % COLORS})`;
+  const near = groups.flatMap(({ neighbors = [] }, group) => neighbors.map((neighbor) => ({ ...neighbor, kind: "near", color: color(group) })));
+  const wanted = [
+    ...seeds.map((word, group) => ({ word, kind: "seed", color: color(group) })),
+    ...ends.map((word) => ({ word, kind: "end", color: "var(--text)" })),
+    ...near.sort((a, b) => b.score - a.score), // a neighbour of two words takes the colour of the nearer
+  ];
+  const { results } = await api.post("vectors", { words: wanted.map(({ word }) => word) });
+  const marks = new Map();
+  results.forEach((result, at) => result.error || marks.has(result.word) || marks.set(result.word, { ...wanted[at], ...result }));
+  const matched = (typed) => results[wanted.findIndex(({ word }) => word === typed)].word;
+  return { marks: [...marks.values()], indexOf: (typed) => [...marks.keys()].indexOf(matched(typed)) };
 }
 
-/** Give each label the nearest place that no earlier label or point has taken. */
-function placeLabels(points, width, height) {
-  const taken = points.map(({ x, y }) => ({ left: x - 3, right: x + 3, y, half: 3 }));
-  for (const point of points) {
-    const length = [...point.word].reduce((sum, letter) => sum + (letter > "\u1100" ? 14 : 7.6), 0) * (point.seed ? 1.22 : 1);
-    const sides = [point.x + 7, point.x - 7 - length];
-    if (point.partner?.x > point.x) sides.reverse(); // away from its arrow
-    const places = [0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5, -6, 6].flatMap((lines) =>
-      sides.map((left) => ({ left, right: left + length, y: point.y + lines * LINE * 0.6, half: LINE / 2 })),
-    );
-    const inside = places.filter(({ left, right, y }) => left > 0 && right < width && y > LINE / 2 && y < height - LINE / 2);
-    const clashes = (a) => taken.filter((b) => a.left < b.right && b.left < a.right && Math.abs(a.y - b.y) < a.half + b.half).length;
-    point.label = inside.reduce((best, place) => (clashes(place) < clashes(best) ? place : best), inside[0] ?? places[0]);
-    taken.push(point.label);
-  }
-}
-
-function arrow(from, to) {
-  const short = Math.min(0.4, 7 / (Math.hypot(to.x - from.x, to.y - from.y) || 1));
-  const [x2, y2] = [to.x + (from.x - to.x) * short, to.y + (from.y - to.y) * short];
-  return svg("line", { class: "arrow", x1: from.x, y1: from.y, x2, y2, "marker-end": "url(#tip)" });
-}
-
-function draw(points, pairs, width, height, link) {
-  const tip = { id: "tip", viewBox: "0 0 10 10", refX: 8, refY: 5, markerWidth: 6, markerHeight: 6, orient: "auto" };
-  const marks = points.map(({ word, x, y, label, seed, color }) =>
-    svg(
-      "a",
-      { href: link({ view: "neighbors", word }), style: { color } },
-      svg("circle", { cx: x, cy: y, r: seed ? 4.5 : 3 }),
-      svg(
-        "text",
-        { class: seed ? "label seed" : "label", x: label.left > x ? label.left : label.right, y: label.y + 4.5, "text-anchor": label.left > x ? "start" : "end" },
-        word,
-      ),
-    ),
+function draw(marks, pairs, link) {
+  const flatten = marks.every(({ kind }) => kind === "end") ? byDirection : byDistance;
+  const points = flatten(marks.map(({ vector }) => vector));
+  const labels = marks.map(({ word, kind, color }) => html("a", { class: kind, href: link({ view: "neighbors", word }), style: { "--color": color } }, word));
+  const tip = { id: "tip", viewBox: "0 0 10 10", refX: 9, refY: 5, markerWidth: 6, markerHeight: 6, orient: "auto" };
+  const arrows = svg("g");
+  const canvas = html(
+    "div",
+    { class: "map", role: "group", "aria-label": "Words on a map" },
+    svg("svg", {}, svg("marker", tip, svg("path", { d: "M0 0 10 5 0 10z" })), arrows),
+    labels,
   );
-  const frame = { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Words on a map" };
-  return svg("svg", frame, svg("marker", tip, svg("path", { d: "M0 0 10 5 0 10z" })), pairs.map((pair) => arrow(...pair)), marks);
+  const gaps = marks.map((_, at) => (pairs.flat().includes(at) ? GAP.paired : GAP.word));
+  return resizing(canvas, (width) => {
+    const sizes = labels.map((label) => [label.offsetWidth, label.offsetHeight]);
+    const spaced = sizes.map((size, at) => size.map((side) => side + gaps[at]));
+    const { boxes, height } = arrange(points, spaced, pairs, width);
+    canvas.style.height = `${height}px`;
+    labels.forEach((label, at) => Object.assign(label.style, { left: `${boxes[at].cx()}px`, top: `${boxes[at].cy()}px` }));
+    const arrow = (pair) => {
+      const line = between(...pair.map((at) => ({ box: boxes[at], size: sizes[at] })));
+      return svg("line", { class: "arrow", ...line, "marker-end": "url(#tip)", "aria-label": pair.map((at) => marks[at].word).join(" → ") });
+    };
+    arrows.replaceChildren(...pairs.map(arrow));
+  });
 }
 
 export const map = {
   title: "Map",
-  about: "Words and their neighbours, flattened onto the plane that spreads them most. Each pair is an arrow.",
+  about: "Your words and their neighbours, with similar words close together. Each pair is an arrow. Give only pairs to compare their directions.",
   fields: [
-    { name: "words", label: "Words", many: true, optional: true },
-    { name: "pairs", label: "Pairs", many: true, optional: true },
+    { name: "words", label: "Words", kind: "list", optional: true },
+    { name: "pairs", label: "Pairs", kind: "list", optional: true, placeholder: "france paris, italy rome" },
   ],
-  example: ({ groups, pairs }) => ({ words: join(groups), pairs }),
-  async render(state, { api, width, link }) {
-    const [seeds, ends] = [split(state.words), split(state.pairs)];
-    if (ends.length % 2) throw new Error(`“${ends.at(-1)}” has no partner. Write pairs as: man woman, king queen`);
-    if (!seeds.length && !ends.length) throw new Error("Type some words, or some pairs.");
-    const groups = seeds.length ? checked(await api.post("batch-neighbors", { words: seeds, k: width < 500 ? 3 : 5 })) : [];
-    const color = (group) => `var(--series-${group % COLORS})`;
-    const wanted = [
-      ...ends.map((word) => ({ word, color: "var(--text)" })),
-      ...groups.map(({ word }, group) => ({ word, seed: true, color: color(group) })),
-      ...groups.flatMap(({ neighbors }, group) => neighbors.map(({ word }) => ({ word, color: color(group) }))),
-    ];
-    const results = checked(await api.post("vectors", { words: wanted.map(({ word }) => word) }));
-    const byWord = new Map();
-    results.forEach((result, at) => byWord.has(result.word) || byWord.set(result.word, { ...wanted[at], ...result }));
-
-    const [points, height] = [[...byWord.values()], 440];
-    const places = project(points.map(({ vector }) => vector));
-    const toX = scale(places.map(([x]) => x), width / 9, (width * 8) / 9);
-    const toY = scale(places.map(([, y]) => y), height - 36, 36);
-    points.forEach((point, at) => Object.assign(point, { x: toX(places[at][0]), y: toY(places[at][1]) }));
-    const pairs = ends.flatMap((_, at) => (at % 2 ? [[at - 1, at].map((end) => byWord.get(results[end].word))] : []));
-    for (const [from, to] of pairs) [from.partner, to.partner] = [to, from];
-    placeLabels(points, width, height);
-    return [draw(points, pairs, width, height, link), ...unseenNotes(points)];
+  example({ groups, pairs }, typed) {
+    if (typed.words || typed.pairs) return { words: "", pairs: "" };
+    return typed.word ? { words: join([typed.word]), pairs: "" } : { words: join(groups), pairs };
+  },
+  async render(state, context) {
+    const { api, link } = context;
+    const [listed, paired] = await Promise.all([readWords(api.model, state.words), readPairs(api.model, state.pairs)]);
+    const count = new Set([...listed, ...paired.flat()]).size;
+    if (!count) throw new Error("Type some words, or some pairs.");
+    if (count > MOST_WORDS) throw new Error(`A map holds up to ${MOST_WORDS} of your words, and these are ${count}.`);
+    const { usable, notice } = await review([...listed, ...paired.flat()], context);
+    if (!usable.length) return notice;
+    const isUsable = (word) => usable.includes(word);
+    const { marks, indexOf } = await collect(listed.filter(isUsable), paired.flat().filter(isUsable), api);
+    const pairs = paired.filter((pair) => pair.every(isUsable)).map((pair) => pair.map(indexOf));
+    return [...notice, draw(marks, pairs.filter(([from, to]) => from !== to), link)];
   },
 };

@@ -1,4 +1,4 @@
-import { html, scale, svg } from "../dom.js";
+import { html, resizing, scale, svg } from "../dom.js";
 
 const shown = (value) =>
   Number.isInteger(value) ? value.toLocaleString("en") : typeof value === "object" ? JSON.stringify(value) : String(value);
@@ -25,21 +25,26 @@ function lossCurve(losses, width) {
   const line = svg("polyline", { points: losses.map((loss, epoch) => `${toX(epoch)},${toY(loss)}`).join(" ") });
   const end = svg("circle", { cx: toX(losses.length - 1), cy: toY(losses.at(-1)), r: 4, style: { color: "var(--accent)" } });
   const label = `Mean loss went from ${losses[0].toPrecision(3)} to ${losses.at(-1).toPrecision(3)}`;
-  return [html("h2", {}, "Mean loss"), svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, axes, line, end)];
+  return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, axes, line, end);
+}
+
+function lossChart(losses) {
+  const chart = html("div");
+  return [html("h2", {}, "Mean loss"), resizing(chart, (width) => chart.replaceChildren(lossCurve(losses, width)))];
 }
 
 export const model = {
   title: "Model",
   about: "How this model was made.",
   fields: [],
-  async render(_, { api, width }) {
+  async render(_, { api }) {
     const info = await api.get("info");
     const { algorithm, words, dim, precision, index } = info;
     const search = index.exact ? "exact" : `approximate, recall ${Math.min(...Object.values(index.recall))}`;
     const overview = { algorithm, words, dimensions: dim, precision, size: `${(info.bytes / 1e6).toFixed(1)} MB`, search };
     return [
-      ...facts(info.name, { ...overview, ...info.corpus }),
-      ...(info.losses.length ? lossCurve(info.losses, width) : []),
+      ...facts("Overview", { ...overview, unseen_words: info.unseen, text_pooling: info.pooling, ...info.corpus }),
+      ...(info.losses.length ? lossChart(info.losses) : []),
       ...facts("Settings", info.settings),
       ...facts("Source", info.source),
     ];
