@@ -25,7 +25,7 @@ async function explain({ word, error, spellings }, context) {
   const offers = spellings.slice(0, SPELLINGS).flatMap((spelling, at) => [
     at ? ", " : "It may be a misspelling of ",
     html("a", { href: context.link(corrected(context, word, spelling.word)) }, spelling.word),
-    html("small", {}, `\u00a0(${spelling.probability < 0.005 ? "<1%" : percent(spelling.probability)})`),
+    html("small", {}, ` (${spelling.probability < 0.005 ? "<1%" : percent(spelling.probability)})`),
   ]);
   const ngrams = html("a", { href: context.link({ view: "ngrams", word }) }, "its n-grams");
   const outcome = error

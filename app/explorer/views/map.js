@@ -57,7 +57,7 @@ function draw(marks, pairs, link) {
 
 export const map = {
   title: "Map",
-  about: "Your words and their neighbours, with similar words close together. Each pair is an arrow. Give only pairs to compare their directions.",
+  about: "Your words among their neighbours. Each pair is an arrow; give only pairs to compare their directions.",
   fields: [
     { name: "words", label: "Words", kind: "list", optional: true },
     { name: "pairs", label: "Pairs", kind: "list", optional: true, placeholder: "france paris, italy rome" },
