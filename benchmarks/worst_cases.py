@@ -95,7 +95,7 @@ def search_cases(model: wordvane.Model, draw: random.Random) -> Iterator[Case]:
 
 def text_cases(model: wordvane.Model, draw: random.Random) -> Iterator[Case]:
     common = usable_words(model)[:50_000]
-    tokens = draw.choices(common, 1 / np.arange(1, len(common) + 1), k=1_000_000)
+    tokens = draw.choices(common, 1 / np.arange(1, len(common) + 1), k=2_000_000)
     prose = " ".join(tokens)
     chunks = [prose[at : at + 4000] for at in range(0, 4_000_000, 4000)]
     size, shortest = LIMITS.max_text_bytes - 100, min(filter(str.isalnum, common), key=len) + " "
@@ -103,6 +103,7 @@ def text_cases(model: wordvane.Model, draw: random.Random) -> Iterator[Case]:
     for route, field in ("embeddings", "input"), ("text-vectors", "texts"):
         yield Case(route, "1,000 texts of 4,000 characters", {field: chunks}, real_use=True)
         yield Case(route, "one word, repeated", {field: [shortest * (size // len(shortest.encode()))]})
+        yield Case(route, "the same, for 5 MB", {field: [shortest * (5_000_000 // len(shortest.encode()))]})
         yield Case(route, "distinct unseen words", {field: [nonsense]})
         yield Case(route, "combining marks", {field: ["a" + "\u0301" * 40_000 + "\u0316" * 40_000]})
 

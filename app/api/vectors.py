@@ -16,13 +16,14 @@ from wordvane.app.api.common import (
 )
 from wordvane.app.api.endpoint import Cost, Endpoints, Items, Json, Reply
 from wordvane.app.api.limits import Limits
-from wordvane.budget import cancellable
+from wordvane.budget import cancellable, spend
 from wordvane.errors import NoVectorError
 from wordvane.model import Model
 from wordvane.vectors.embeddings import Entry
 from wordvane.vectors.texts import TextBatch
 
 endpoints = Endpoints()
+LISTING_SECONDS = 3.5e-7  # for each character of a text whose words go into the reply
 
 
 class VectorRequest(WordRequest, Encoded):
@@ -99,6 +100,8 @@ class TextVectors(Reply):
 @endpoints.add("POST", "/v1/text-vectors", TextsRequest, TextVectors, Cost.TEXT)
 def text_vectors(model: Model, request: TextsRequest) -> Json:
     """For each text in order, its unit vector, or an error if none of its words has a vector."""
+    size = sum(map(len, request.texts))
+    spend(size * LISTING_SECONDS, "texts", f"listing the words of {size:,} characters, which /v1/embeddings does not,")
     encode, batch, results = request.encoder, TextBatch(model.embeddings, request.texts), []
     for place in cancellable(range(len(request.texts))):
         try:

@@ -1,6 +1,7 @@
 """The embeddings route, through the clients that people use, set up as docs/texts.md says."""
 
 import os
+import random
 
 import numpy as np
 import openai
@@ -37,6 +38,13 @@ def test_langchain_with_its_default_batch(url, english):
     chunks = [text[start : start + 4000] for start in range(0, 996 * 4000, 4000)] + CHUNKS
     embeddings = OpenAIEmbeddings(model="english", base_url=url, api_key="none", check_embedding_ctx_length=False)
     np.testing.assert_array_equal(np.float32(embeddings.embed_documents(chunks)), english.text_vectors(chunks))
+
+
+def test_a_flood_of_unseen_words_is_refused_by_name(client):
+    draw = random.Random(0)
+    nonsense = " ".join("".join(draw.choices("abcdefghijklmnop", k=9)) for _ in range(50_000))
+    error = client.post("/v1/embeddings", json={"input": nonsense}).json()["error"]
+    assert error["code"] == "limit_exceeded" and "max_work_seconds" in error["message"]
 
 
 def test_llamaindex(url, english):

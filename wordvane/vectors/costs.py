@@ -7,7 +7,7 @@ from wordvane.vectors.embeddings import Embeddings
 # Seconds for each word, and for each of its bytes
 FINDING = 3e-6, 0
 STEMMING = 3e-6, 7e-7
-MISSING = 5e-6, 0
+MISSING = 1.2e-5, 0
 NGRAMS = 2e-5, 3e-6
 SPELLING = 1e-4, 0
 

@@ -75,8 +75,8 @@ class TextTerms:
         return sum(map(mul, shares(entry.spellings), map(pooling.weights.item, [*rows, -1])))
 
     def _declare(self, unseen: list[str], tokens: list[str]) -> None:
-        """Charge a server's request for the unseen words that ordinary text of this size would not have."""
+        """Charge a server's request for unseen words beyond ordinary text's share, and for them all at twice that."""
         ordinary = len("".join(tokens).encode(errors="replace")) // ORDINARY_BYTES
-        if (excess := 1 - ordinary / len(unseen)) > 0:
+        if (excess := min(1, 2 * (1 - ordinary / len(unseen)))) > 0:
             seconds = finding_seconds(self._embeddings, unseen) + building_seconds(self._embeddings, unseen)
             spend(excess * seconds, self._param, f"looking up {len(unseen):,} unseen words")

@@ -53,6 +53,7 @@ class TextBatch:
             self.used[places] += used
             self.skipped[places] += edges[1:] - edges[:-1] - used
         self._pooling = pooling
+        self._listed: dict[str, str] = {}  # so that lists share one string for each word
         self.vectors = unit(pooling.finished(sums) if pooling else sums)
         if empty := np.flatnonzero(~self.vectors.any(axis=1)).tolist():
             self.vectors[empty] = hashed_vectors([*map(self._written, empty)], dim)
@@ -61,7 +62,8 @@ class TextBatch:
         """One text's vector with its words. If none of them has a vector, that is an error."""
         if not self.used[place]:
             raise NoVectorError(abridged(self._written(place)), "the text has no word with a vector")
-        tokens, missing = list(self._tokenizer.tokens(self._texts[place])), self._terms.missing
+        shared, missing = self._listed.setdefault, self._terms.missing
+        tokens = [shared(token, token) for token in self._tokenizer.tokens(self._texts[place])]
         if not self.skipped[place]:
             return TextVector(self.vectors[place], tokens, [])
         words = [token for token in tokens if token not in missing]

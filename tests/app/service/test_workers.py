@@ -62,7 +62,7 @@ def test_behind_a_proxy_with_a_key_from_a_file(plain, tmp_path):
     with serving(tmp_path / "log", plain.path, env=env) as client:
         for path in "/healthz", "/metrics", "/", "/explorer/main.js":
             assert client.get(path).status_code == 200, path
-        assert "/v1/words/openapi.json" in client.get("/docs").text
+        assert 'src="explorer/reference.js"' in client.get("/docs").text
         assert client.get("/openapi.json").json()["servers"] == [{"url": "/v1/words"}]
         assert client.get("/v1/info").status_code == 401
         assert client.get("/v1/info", headers={"authorization": "Bearer s3cret"}).json()["name"] == "plain"
