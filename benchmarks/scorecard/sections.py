@@ -173,7 +173,7 @@ def update(bench: Bench) -> None:
     for algorithm in bench.algorithms:
         base = bench.ours(bench.data / "en.txt", algorithm=algorithm)
         bare = bench.folder / f"{algorithm}-vectors"
-        wordvane.from_arrays(base.model.words(), base.model.vectors(), bare, overwrite=True)
+        wordvane.from_arrays(base.model.words(), base.model.vectors(), bare, overwrite=True, pooling="weighted")
         models = {
             "The small corpus alone": [bench.ours(corpus, algorithm=algorithm) for corpus in corpora],
             "English": [base, base],

@@ -55,8 +55,8 @@ class Pooling:
         return replace(self, weights=np.append(weights, self.weights[-1]))
 
     def terms(self, words: list[str], vectors: Floats, weights: Floats) -> Floats:
-        """What each word adds to a text's sum."""
-        terms = vectors - self.centre
+        """What each word adds to a text's sum. It takes the place of `vectors`."""
+        terms = np.subtract(vectors, self.centre, out=vectors)
         if numbers := [place for place, word in enumerate(words) if not word.isalpha() and DIGIT.search(word)]:
             hashed = hashed_vectors([words[place] for place in numbers], len(self.centre))
             terms[numbers] += _each_times(hashed, self.colouring)

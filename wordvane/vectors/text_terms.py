@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from wordvane.arrays import Floats, Ints, unit
+from wordvane.arrays import Floats, Ints, lengths
 from wordvane.budget import cancellable, spend
 from wordvane.errors import NoVectorError
 from wordvane.vectors.costs import building_seconds, finding_seconds
 from wordvane.vectors.embeddings import Embeddings, Entry
 from wordvane.vectors.unseen import shares
 
-MAX_TERM_VALUES = 1 << 23  # past this, the words that have been looked up are forgotten
+MAX_TERM_VALUES = 5 << 20  # past this, the words that have been looked up are forgotten
 ORDINARY_BYTES = 24  # ordinary text has less than one new unseen word in so many bytes of words
 
 
@@ -63,7 +63,10 @@ class TextTerms:
             else:
                 vectors[place], weights[place] = entry.vector, self._weight(entry)
         usable = vectors.any(axis=1)
-        return pooling.terms(words, vectors, weights * usable) if pooling else unit(vectors), usable
+        if pooling:
+            return pooling.terms(words, vectors, weights * usable), usable
+        vectors /= np.where(usable, lengths(vectors), np.float32(1))[:, None]
+        return vectors, usable
 
     def _weight(self, entry: Entry) -> float:
         """A slip weighs what the words that it may stand for do."""

@@ -101,16 +101,19 @@ def _keys(columns: Sequence[list[str]]) -> list[tuple[Ints, Hashes]]:
 
 def _table(blocks: list[tuple[Ints, Hashes]], row_mask: int) -> tuple[Ints, Array]:
     slots = 1 << (sum(hashes.size for _, hashes in blocks) // ENTRIES_A_SLOT).bit_length()
-    key_mask = ~np.uint64(row_mask)
-    packed = [
-        (_shortened(hashes, slots) & key_mask | rows.astype(np.uint64)[:, None]).ravel() for rows, hashes in blocks
-    ]
-    entries = np.sort(np.concatenate([np.empty(0, np.uint64), *packed]))
-    entries = _without_repeats(_without_repeats(entries, 1, 0), WORDS_A_KEY, row_mask)
+    for rows, hashes in blocks:  # in place, as these are most of the memory that a build takes
+        hashes[:] = _shortened(hashes, slots) & ~np.uint64(row_mask) | rows.astype(np.uint64)[:, None]
+    entries = np.concatenate([np.empty(0, np.uint64), *(hashes.ravel() for _, hashes in blocks)])
+    blocks.clear()
+    entries.sort()
+    entries = _without_repeats(entries, 1, 0)
+    entries = _without_repeats(entries, WORDS_A_KEY, row_mask)
     starts = entries.searchsorted(np.arange(slots, dtype=np.uint64) << 32).astype(np.uint32)
     return starts, np.pad(entries.astype(np.uint32), (0, SLOT_WIDTH))
 
 
 def _without_repeats(entries: Hashes, most: int, ignored_bits: int) -> Hashes:
     """Of each run of sorted entries that are equal but for those bits, the first `most`."""
-    return np.concatenate([entries[:most], entries[most:][entries[most:] ^ entries[:-most] > ignored_bits]])
+    kept = np.ones(len(entries), bool)
+    kept[most:] = entries[most:] ^ entries[:-most] > ignored_bits
+    return entries[kept]

@@ -117,13 +117,11 @@ def _slots(hashes: Hashes, size: int) -> Array:
 def _affix_strengths(words: Sequence[str]) -> dict[str, float]:
     """An affix is strong if many words have it, and if taking it off usually leaves a word."""
     known = set(words)
-    splits = [(word, size) for word in words for size in range(1, min(MAX_AFFIX, len(word) - _shortest_stem(word)) + 1)]
+    sizes = [range(1, min(MAX_AFFIX, len(word) - _shortest_stem(word)) + 1) for word in words]
+    suffixes = Counter((word[-n:], word[:-n] in known) for word, own in zip(words, sizes, strict=True) for n in own)
+    prefixes = Counter((word[:n], word[n:] in known) for word, own in zip(words, sizes, strict=True) for n in own)
     strengths = {}
-    for form, parts in (
-        ("-{}", [(word[-size:], word[:-size] in known) for word, size in splits]),
-        ("{}-", [(word[:size], word[size:] in known) for word, size in splits]),
-    ):
-        counts = Counter(parts)
+    for form, counts in ("-{}", suffixes), ("{}-", prefixes):
         for (affix, leaves_word), uses in counts.items():
             if leaves_word and uses >= MIN_AFFIX_USES:
                 reliability = uses / (uses + counts[affix, False] + MIN_AFFIX_USES)
