@@ -54,6 +54,11 @@ def load(path: PathLike, *, verify: bool = False) -> "Model":
     return Model(Path(path), manifest, embeddings, Index(manifest.index, arrays.get(INDEX)))
 
 
+def opened(model: "Model | PathLike") -> "Model":
+    """A model that is already open, or the one in a folder."""
+    return model if isinstance(model, Model) else load(model)
+
+
 class Model:
     """Word vectors with their search index. Read-only, and safe to share between threads.
 
@@ -204,6 +209,7 @@ class Model:
         exclude: Iterable[Key] = (),
         most_frequent: int | None = None,
         min_score: float | None = None,
+        variants: bool = True,
     ) -> Neighbors:
         """The words most like the positive terms and least like the negative ones.
 
@@ -219,8 +225,9 @@ class Model:
             exclude: Never answer with these words.
             most_frequent: Answer only with so many of the commonest words.
             min_score: Drop answers that score less.
+            variants: False leaves out the spelling variants of the query's words, such as their plurals and slips.
         """
-        options = self.searcher.options(k, method, exact, within, exclude, most_frequent, min_score)
+        options = self.searcher.options(k, method, exact, within, exclude, most_frequent, min_score, variants)
         return self.searcher.run([self.searcher.query(positive, negative, options)])[0]
 
     @translating(SEARCH_KEYWORDS)
@@ -235,9 +242,10 @@ class Model:
         exclude: Iterable[Key] = (),
         most_frequent: int | None = None,
         min_score: float | None = None,
+        variants: bool = True,
     ) -> Neighbors:
         """The `k` words nearest to a word or vector. `search` describes the options."""
-        options = self.searcher.options(k, method, exact, within, exclude, most_frequent, min_score)
+        options = self.searcher.options(k, method, exact, within, exclude, most_frequent, min_score, variants)
         return self.searcher.run([self.searcher.query([word], (), options)])[0]
 
     @translating(SEARCH_KEYWORDS)
@@ -252,9 +260,10 @@ class Model:
         exclude: Iterable[Key] = (),
         most_frequent: int | None = None,
         min_score: float | None = None,
+        variants: bool = True,
     ) -> list[Neighbors]:
         """The `k` neighbours of each word or vector, found in one pass. `search` describes the options."""
-        options = self.searcher.options(k, method, exact, within, exclude, most_frequent, min_score)
+        options = self.searcher.options(k, method, exact, within, exclude, most_frequent, min_score, variants)
         results = self.searcher.try_batch_neighbors(words, options)
         for result in results:
             if isinstance(result, NoVectorError):
@@ -275,9 +284,10 @@ class Model:
         exclude: Iterable[Key] = (),
         most_frequent: int | None = None,
         min_score: float | None = None,
+        variants: bool = True,
     ) -> Neighbors:
         """`a` is to `b` as `c` is to each of `k` answers. `search` describes the options."""
-        options = self.searcher.options(k, method, exact, within, exclude, most_frequent, min_score)
+        options = self.searcher.options(k, method, exact, within, exclude, most_frequent, min_score, variants)
         return self.searcher.run([self.searcher.analogy_query(a, b, c, options)])[0]
 
     # Vocabulary

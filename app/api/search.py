@@ -38,6 +38,7 @@ class SearchOptions(Lookups):
     exclude: Items[str] = Field(default_factory=list, description="Never answer with these words.")
     most_frequent: int | None = Field(None, ge=1, description="Answer only with so many of the commonest words.")
     min_score: float | None = Field(None, description="Drop answers that score less.")
+    variants: bool = Field(True, description="Allow spelling variants of the query's words, such as their plurals.")
 
     def check(self, limits: Limits) -> None:
         if self.within:
@@ -53,7 +54,14 @@ class SearchOptions(Lookups):
         if self.exclude:
             spend_on_finding(model, "exclude", self.exclude)
         return model.searcher.options(
-            self.k, self.method, self.exact, self.within, self.exclude, self.most_frequent, self.min_score
+            self.k,
+            self.method,
+            self.exact,
+            self.within,
+            self.exclude,
+            self.most_frequent,
+            self.min_score,
+            self.variants,
         )
 
 

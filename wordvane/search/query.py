@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from wordvane.arrays import Floats, Ints, spans
-from wordvane.budget import cancellable
+from wordvane.budget import cancellable, spend
 from wordvane.search.exact import scan
 from wordvane.search.index import CALIBRATED_DEPTH, Index
+from wordvane.search.variants import are_variants
 from wordvane.vectors.embeddings import Embeddings, Entry
 
 Method = Literal["3cosadd", "3cosmul"]
@@ -20,6 +21,7 @@ SMALLEST_FACTOR = 1e-30  # stands for 0, which has no logarithm
 BATCH_RESULTS = 1 << 14  # bounds the memory of one pass
 INDEX_BATCH_RESULTS = 1 << 12  # fewer, as a pass over the index cannot be cancelled
 MAX_INDEXED_DEPTH = 200  # the index is calibrated near the top; deeper lists are scanned
+VARIANT_SECONDS = 2e-5, 3e-6  # to take a result apart, and to compare it with each of the query's words
 
 
 class Neighbor(NamedTuple):
@@ -59,6 +61,7 @@ class Options(NamedTuple):
     min_score: float | None
     exact: bool
     unknown: Sequence[str]  # the ids of the filter that have no row
+    variants: bool  # whether the spelling variants of the query's words may be answers
 
     @property
     def filter_key(self) -> Hashable:
@@ -74,11 +77,12 @@ class Query:
     exponents: Floats | None  # 3CosMul only: each term's signed weight
     inputs: list[Entry]
     options: Options
+    spare: int = 0  # further results to fetch, in place of variants that are left out
 
     @property
     def scan_depth(self) -> int:
-        """How many results are sure to hold `k` that are not inputs."""
-        return self.options.k + len(self.inputs)
+        """How many results are sure to hold `k` that are not inputs, with the spare ones."""
+        return self.options.k + len(self.inputs) + self.spare
 
     @property
     def index_depth(self) -> int:
@@ -90,6 +94,11 @@ class Query:
         """Whether the index may answer."""
         plain = self.exponents is None and self.options.among is None
         return plain and not self.options.exact and self.index_depth <= MAX_INDEXED_DEPTH
+
+    def spend_on_variants(self) -> None:
+        """Charge a server's request for telling which results are variants."""
+        seconds = self.scan_depth * (VARIANT_SECONDS[0] + len(self.inputs) * VARIANT_SECONDS[1])
+        spend(seconds, "variants", f"comparing the spelling of {self.scan_depth:,} answers")
 
     def log_cosmul(self, cosines: Floats) -> Floats:
         """The logarithm of Levy and Goldberg's 3CosMul, with gensim's shift and epsilon. A product would underflow."""
@@ -103,7 +112,7 @@ class Query:
 
 def run_queries(embeddings: Embeddings, index: Index, queries: Sequence[Query]) -> list[Neighbors]:
     """Answer queries in order, sharing one pass over the index or the vectors wherever they allow."""
-    answers: dict[int, Neighbors] = {}
+    answers: dict[int, Neighbors | None] = {}
     # Only equal depths share a pass, so that an answer never depends on what else was asked.
     keys = {place: (query.index_depth, None) for place, query in enumerate(queries) if query.indexable}
     if keys and index.info.factory:
@@ -115,7 +124,17 @@ def run_queries(embeddings: Embeddings, index: Index, queries: Sequence[Query]) 
     if waiting := {place: query for place, query in enumerate(queries) if place not in answers}:
         for place, rows, scores in _scan_all(embeddings, queries, waiting):
             answers[place] = _answer(embeddings, queries[place], rows, scores, exact=True)
-    return [answers[place] for place in range(len(queries))]
+    return [
+        _run_deeper(embeddings, index, query) if (found := answers[place]) is None else found
+        for place, query in enumerate(queries)
+    ]
+
+
+def _run_deeper(embeddings: Embeddings, index: Index, query: Query) -> Neighbors:
+    """Ask again, as too many of the first results were variants."""
+    deeper = replace(query, spare=4 * query.scan_depth)
+    deeper.spend_on_variants()
+    return run_queries(embeddings, index, [deeper])[0]
 
 
 def _scan_all(
@@ -152,8 +171,9 @@ def _batches(
             yield group[span], np.concatenate([queries[place].targets for place in group[span]]), depth
 
 
-def _answer(embeddings: Embeddings, query: Query, rows: Ints, scores: Floats, exact: bool) -> Neighbors:
-    k, _, _, excluded, min_score, _, unknown = query.options
+def _answer(embeddings: Embeddings, query: Query, rows: Ints, scores: Floats, exact: bool) -> Neighbors | None:
+    """None if the results ran out before `k` of them were not variants."""
+    k, _, _, excluded, min_score, _, unknown, variants = query.options
     limit = 1.0  # rounding can carry a cosine just past it
     if query.exponents is not None:
         limit, scores = math.inf, np.exp(scores, dtype=np.float64)
@@ -163,7 +183,11 @@ def _answer(embeddings: Embeddings, query: Query, rows: Ints, scores: Floats, ex
     found = Neighbors((), exact, query.inputs, unknown)
     for row, score in zip(rows.tolist(), scores.tolist(), strict=True):
         if row < 0 or len(found) == k or (min_score is not None and score < min_score):
-            break
-        if row not in own and row not in excluded:
+            return found
+        if row not in own and row not in excluded and (variants or not _is_variant(words[row], query.inputs)):
             found.append(Neighbor(words[row], score if -limit < score < limit else math.copysign(limit, score)))
-    return found
+    return None if query.spare and len(found) < k else found
+
+
+def _is_variant(word: str, inputs: list[Entry]) -> bool:
+    return any(are_variants(word, own) for entry in inputs for own in (entry.word, entry.meant) if own)

@@ -17,6 +17,7 @@ from wordvane.vectors.terms import Term, Word, direction, directions, listed, ra
 
 WeightedTerm = Term | tuple[Term, float]
 ORDINARY_TERMS = 10  # so few cost about as much as any other scan, and are allowed on a model of any size
+SPARE_FOR_VARIANTS = 20  # further results, which are nearly always enough to replace the variants
 # What 3CosMul costs for each term and candidate:
 FACTOR_SECONDS = 4e-9
 MULTIPLY_SECONDS = 3e-11  # for each dimension
@@ -38,6 +39,7 @@ class Searcher:
         exclude: Iterable[Key],
         most_frequent: int | None,
         min_score: float | None,
+        variants: bool = True,
     ) -> Options:
         """Check the options that `Model.search` describes, and turn the words of the filters into rows."""
         check_at_least(1, "k", k)
@@ -50,7 +52,9 @@ class Searcher:
         if within is not None:
             rows, unknown = self._rows_within(listed(within))
             among = rows[rows < candidates]
-        return Options(min(k, size), method, among, self._rows_of(listed(exclude)), min_score, exact, unknown)
+        variants = variants or self.embeddings.description.text.items  # an id spelt nearly the same is another item
+        excluded = self._rows_of(listed(exclude))
+        return Options(min(k, size), method, among, excluded, min_score, exact, unknown, variants)
 
     def _rows_of(self, words: list[Key]) -> frozenset[int]:
         if not words:
@@ -74,7 +78,12 @@ class Searcher:
             self._spend_on_cosmul(len(weighted), options.among)
         terms = [self.embeddings.lookup(term) if isinstance(term, Key) else term for term, _ in cancellable(weighted)]
         targets, exponents = self._targets(terms, np.array([weight for _, weight in weighted]), options.method)
-        return Query(targets, exponents, [term for term in terms if isinstance(term, Entry)], options)
+        inputs = [term for term in terms if isinstance(term, Entry)]
+        if options.variants or not inputs:
+            return Query(targets, exponents, inputs, options)
+        query = Query(targets, exponents, inputs, options, spare=SPARE_FOR_VARIANTS)
+        query.spend_on_variants()
+        return query
 
     def _spend_on_cosmul(self, terms: int, among: int | Ints | None) -> None:
         vectors = self.embeddings.vectors
