@@ -67,7 +67,8 @@ def synonyms_command(
             raise InputError(f"The model has none of the words in {words}: {named}.", param="words")
         say(f"The model does not have {len(found.unknown):,} of the words: {named}.")
     wordvane.write_synonyms(found, file, format, overwrite=overwrite)
-    say(f"Wrote synonyms for {len(found):,} words to {file}, with a cosine of at least {found.min_score:g}.")
+    asked = f" of the {len(set(given['words'])):,}" if words else ""
+    say(f"Wrote synonyms for {len(found):,}{asked} words to {file}, with a cosine of at least {found.min_score:g}.")
     if not found:
         say("For more, lower --min-score or raise -k.")
     elif format == "solr":

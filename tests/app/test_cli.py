@@ -46,6 +46,7 @@ def test_queries_print_what_python_returns(run, english):
         dict(english.neighbors("he", 3, exclude=["his"]))
     )
     assert len(words(run("neighbors", m, "he", "she", "--k", 2))) == 4
+    assert words(run("neighbors", m, "tax", "--no-variants")) == list(dict(english.neighbors("tax", variants=False)))
     assert words(run("analogy", m, "he", "his", "she", "--method", "3cosmul")) == list(
         dict(english.analogy("he", "his", "she", method="3cosmul"))
     )
@@ -87,6 +88,33 @@ def test_conversions(run, tmp_path):
         wordvane.import_vectors(tmp_path / "out.txt", tmp_path / "again").words()
         == wordvane.load(tmp_path / "m").words()[:500]
     )
+
+
+def test_synonyms_of_a_list_go_through_review(run, english, tmp_path):
+    words, table, rules = tmp_path / "words.txt", tmp_path / "review.csv", tmp_path / "synonyms.txt"
+    words.write_text("France\nxyzzy\nsoldiers\n")
+    run("synonyms", english.path, table, "--words", words, "-k", 8, "--min-score", 0.3, "--no-variants")
+    run("synonyms", table, rules)
+    found = wordvane.find_synonyms(english, ["france", "soldiers"], 8, min_score=0.3, variants=False)
+    assert rules.read_text().splitlines()[1:] == [
+        f"{word} => {', '.join([word, *dict(found[word])])}" for word in ("france", "soldiers")
+    ]
+    assert "Pass --overwrite" in run("synonyms", english.path, rules, status=1)
+    assert "leave out --min-score" in run("synonyms", table, rules, "--overwrite", "--min-score", 0.5, status=1)
+    words.write_text("xyzzy\n")
+    assert "none of the words" in run("synonyms", english.path, rules, "--overwrite", "--words", words, status=1)
+    assert "france =>" in rules.read_text()
+
+
+def test_align_and_compare(run, plain, tmp_path):
+    vectors = plain.vectors()[:, ::-1].copy()
+    vectors[[20, 30]] = vectors[[30, 20]]
+    other = wordvane.from_arrays(plain.words(), vectors, tmp_path / "other")
+    run("align", other.path, plain.path, "-o", tmp_path / "aligned")
+    assert plain.similarity("w1", wordvane.load(tmp_path / "aligned")["w1"]) > 0.99
+    moved = json.loads(run("compare", plain.path, other.path, "--json"))["words"]
+    assert {word["word"] for word in moved[:2]} == {"w9", "w19"} and moved[1]["shift"] > 10 * moved[2]["shift"]
+    assert run("compare", plain.path, other.path, "--word", "w5").splitlines()[1].split()[0] == "w5"
 
 
 def test_cooccurrence_takes_several_probes(run, speeches):

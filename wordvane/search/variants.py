@@ -19,7 +19,7 @@ MIN_PART = 4  # king, kingdom
 MIN_ONE_SLIP = 5  # color, colour; but not iran, iraq
 MIN_TWO_SLIPS = 8
 MAX_ENDING = 4  # run, running
-MIN_ROOT, ROOT_SHARE = 6, 0.75  # of the shorter word: examining, examination; but not austria, australia
+MIN_ROOT, ROOT_SHARE = 6, 0.75  # of the shorter stem: examining, examination; but not austria, australia
 _IGNORED = regex.compile(r"['’]s$|[\u0300-\u036f\p{Z}\p{Pd}_.'’]")  # a possessive, accents, and joiners
 _DIGITS = regex.compile(r"\d+")
 _WIDE = regex.compile(r"[\p{Hangul}\p{Han}]")
@@ -57,7 +57,7 @@ def are_variants(a: str, b: str) -> bool:
 def _share_a_root(short: _Form, long: _Form) -> bool:
     if short.size >= MIN_PART and short.letters in long.letters:
         return True
-    if Prefix.similarity(short.letters, long.letters) >= max(MIN_ROOT, ROOT_SHARE * len(short.letters)):
+    if Prefix.similarity(short.letters, long.letters) >= max(MIN_ROOT, ROOT_SHARE * len(short.stem)):
         return True
     short_ending = len(long.letters) - len(short.stem) <= MAX_ENDING
     return short.size >= MIN_STEM and short_ending and long.letters.startswith(short.stem)

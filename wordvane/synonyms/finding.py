@@ -1,5 +1,6 @@
 """Synonyms are mutual neighbours: each of the two words is among the other's nearest."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -12,7 +13,7 @@ from wordvane.options import option
 from wordvane.search.exact import scan
 from wordvane.search.query import Neighbor
 from wordvane.search.variants import are_variants
-from wordvane.synonyms.terms import is_searchable, search_term
+from wordvane.synonyms.terms import has_stop_word, is_searchable, search_term
 from wordvane.vectors.embeddings import Embeddings, Key
 from wordvane.vectors.terms import listed
 
@@ -20,9 +21,9 @@ from wordvane.vectors.terms import listed
 COMMON_COUNT = 20
 MIN_WORDS, MAX_WORDS = 1000, 50_000
 # The default threshold lies this share of the way from a typical word's tenth neighbour to a cosine of 1.
-THRESHOLD_SHARE = 0.2
+THRESHOLD_SHARE = 0.25
 TYPICAL_NEIGHBOR = 10
-SAMPLE = 1000
+SAMPLE = 1000  # words
 SPARE_FOR_VARIANTS = 20
 WORDS_AT_A_TIME = 1024
 _NOT_DIGITS = re.compile(r"\D+")
@@ -135,7 +136,10 @@ def _common_words(embeddings: Embeddings) -> int:
 
 
 def _usable(embeddings: Embeddings, rows: Iterable[int]) -> list[int]:
-    return [row for row in rows if embeddings.norms[row] and is_searchable(search_term(embeddings, row))]
+    """Those of these words that have a vector, and that a search engine takes."""
+    ids = embeddings.description.text.items
+    terms = ((row, search_term(embeddings, row)) for row in rows if embeddings.norms[row])
+    return [row for row, term in terms if is_searchable(term) and (ids or not has_stop_word(term))]
 
 
 def _rows_of(embeddings: Embeddings, words: list[Key]) -> tuple[list[int], list[str]]:
@@ -155,7 +159,7 @@ def _threshold(embeddings: Embeddings, rows: Ints) -> float:
     """Models differ widely in how near their neighbours are, so a pair must be nearer than is usual in this one."""
     if len(rows) < 2:
         return 1.0
-    sample = rows[:: -(-len(rows) // SAMPLE)]
+    sample = rows[:: math.ceil(len(rows) / SAMPLE)]
     _, cosines = scan(embeddings, embeddings.unit_rows(sample), min(TYPICAL_NEIGHBOR + 1, len(rows)), rows)
     usual = max(0.0, float(np.median(cosines[:, -1])))
     return round(usual + THRESHOLD_SHARE * (1 - usual), 3)

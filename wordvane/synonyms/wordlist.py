@@ -8,7 +8,7 @@ from wordvane.textfiles.columns import is_number, read_sheet, word_columns
 from wordvane.textfiles.opening import Errors, open_text
 from wordvane.textfiles.tables import Shape, find_shape, read_rows
 
-_HEADINGS = ("word", "words", "단어")  # in a plain list, a first line such as "key" or "name" is a word
+_HEADINGS = ("word", "words", "단어")  # with no other column, a first line such as "key" or "name" is a word
 
 
 def read_word_list(path: Path, encoding: str, errors: Errors) -> list[str]:
@@ -41,4 +41,7 @@ def _column_of_words(lines: list[str], shape: Shape, path: Path) -> list[str]:
 
 def _is_header(names: list[str]) -> bool:
     """A row such as `name,120` holds a word and its count."""
-    return any(map(WORD_NAME.fullmatch, names)) and not any(map(is_number, names))
+    filled = [name for name in names if name]
+    if len(filled) == 1:
+        return filled[0] in _HEADINGS
+    return any(map(WORD_NAME.fullmatch, filled)) and not any(map(is_number, filled))

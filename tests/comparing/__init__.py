@@ -1,0 +1,1 @@
+"""Tests of aligning and comparing models."""
