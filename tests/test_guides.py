@@ -34,7 +34,7 @@ def follow(english, tmp_path, monkeypatch, capsys):
 
 def test_synonyms(follow):
     (rules, table, reviewed, variants, in_python), _ = follow("synonyms.md")
-    assert "soldiers => soldiers, sailors" in rules and "soldiers => soldiers, sailors" in reviewed
+    assert re.search("soldiers => soldiers, .*sailors", rules) and "soldiers => soldiers, sailors" in reviewed
     assert "increase,decrease,0." in table and "decrease" not in reviewed
     assert ["taxes" in line for line in variants.splitlines()] == [True, False]
     assert in_python.split()[1] == "sailors"

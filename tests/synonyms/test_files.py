@@ -121,7 +121,10 @@ def test_word_lists(tmp_path, content):
     assert read_word_list(tmp_path / "words", "utf-8", "strict") == ["name", "new york", "1,000", "서울"]
 
 
-@pytest.mark.parametrize(("content", "cause"), [("\n \n", "no words"), ("car, bus, van\n", "one word on each line")])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("\n \n", "no words"), ("word,count\n", "no words"), ("car, bus, van\n", "one word on each line")],
+)
 def test_unclear_word_lists(tmp_path, content, cause):
     (tmp_path / "words").write_text(content)
     with pytest.raises(InputError, match=cause):

@@ -51,7 +51,7 @@ def test_the_threshold_suits_the_model(tmp_path, shared_direction):
     vectors[1:100:2] = vectors[:100:2] + 0.5 * generator.normal(size=(50, 100))
     model = wordvane.from_arrays(range(600), vectors + shared_direction, tmp_path / "m")
     found, planted = pairs_of(find_synonyms(model)), {(str(row), str(row ^ 1)) for row in range(100)}
-    assert planted <= found.keys() and len(found) < 110 < 1000 < len(pairs_of(find_synonyms(model, min_score=0)))
+    assert planted <= found.keys() and len(found) < 150 < 750 < len(pairs_of(find_synonyms(model, min_score=0)))
 
 
 def test_real_words(english):

@@ -30,8 +30,11 @@ def read_word_list(path: Path, encoding: str, errors: Errors) -> list[str]:
 def _column_of_words(lines: list[str], shape: Shape, path: Path) -> list[str]:
     rows = list(read_rows(lines, shape, str(path)))
     sheet = read_sheet(rows, shape.delimiter, _is_header)
+    if not sheet.columns:
+        return []
     named = [column for column in sheet.columns if column.is_named(WORD_NAME)]
-    found = named[:1] or (sheet.columns if len(sheet.columns) == 1 else word_columns(sheet.columns, 1))
+    bare_list = len(sheet.columns) == 1 and sheet.columns[0].name is None
+    found = named[:1] or (sheet.columns if bare_list else word_columns(sheet.columns, 1))
     if not found:
         raise InputError(
             f"{path} has {sheet.outline()}. Put one word on each line, or head their column 'word'.", param="words"
