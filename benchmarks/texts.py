@@ -57,7 +57,8 @@ def main() -> None:
     os.sched_setaffinity(0, [SERVER_CORE])
     threadpool_limits(1)
     print_header(["Model", "Unseen words", "gensim, a second", "Wordvane", "Ratio", "Over HTTP"])
-    for model in map(wordvane.load, options.models):
+    for path in options.models:
+        model = wordvane.load(path, verify=True)  # which reads it into memory, as gensim's load and a server do
         keyed, most = in_gensim(model), model.unseen
         for rule in [most, "ngrams"] if most == "spelling" else [most]:
             theirs, ours, served = rates(model.with_unseen(rule), keyed, texts)

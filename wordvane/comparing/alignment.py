@@ -7,7 +7,7 @@ import numpy as np
 from wordvane.arrays import Floats, PathLike, lengths
 from wordvane.comparing.procrustes import SharedWords
 from wordvane.errors import InputError
-from wordvane.formats.exporting import _training_arrays
+from wordvane.formats.exporting import training_arrays
 from wordvane.model import Model, opened
 from wordvane.search.calibration import DEFAULT_RECALL
 from wordvane.storage.manifest import PoolingRule
@@ -49,7 +49,7 @@ def align(
                 f"{model.path} has {model.dim} dimensions and {target.path} has {target.dim}. "
                 "A rotation cannot change that, so train both with the same number."
             )
-        training = _training_arrays(model)
+        training = training_arrays(model)
         shared = SharedWords.of(model, target)
         rotation = shared.rotation()
         agreement = round(shared.agreement(shared.cosines(rotation)), 4)
@@ -96,4 +96,5 @@ def _rotated_pooling(pooling: Pooling, rotation: Floats) -> Pooling:
         centre=pooling.centre @ rotation,
         whitening=rotation.T @ pooling.whitening @ rotation,
         colouring=rotation.T @ pooling.colouring @ rotation,
+        axes=rotation.T @ pooling.axes,
     )

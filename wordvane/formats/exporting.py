@@ -44,9 +44,7 @@ def export_vectors(
     A word that the format cannot hold is an error, unless `skip_unfit` leaves it out.
     """
     check_choice(list(_UNFIT), "format", format)
-    embeddings, training = (
-        (model.embeddings, _training_arrays(model)) if isinstance(model, Model) else open_whole(model)
-    )
+    embeddings, training = (model.embeddings, training_arrays(model)) if isinstance(model, Model) else open_whole(model)
     rules = embeddings.description.subwords
     if format == "fasttext" and rules and rules.kind == "jamo":
         raise InputError(
@@ -58,9 +56,9 @@ def export_vectors(
     blocks = ((words[span], embeddings.vectors[rows[span]]) for span in embeddings.vectors.spans(len(rows)))
     paths = [Path(file) / name for name in _PROJECTOR_FILES] if format == "projector" else [Path(file)]
     for path in paths:
-        _check_free(path, overwrite)
+        check_free(path, overwrite)
     paths[0].parent.mkdir(parents=True, exist_ok=True)
-    with _creating(paths[0]) as stream:
+    with creating(paths[0]) as stream:
         if format == "projector":
             _write_projector(stream, blocks, words, *paths[1:])
         elif format == "fasttext":
@@ -71,7 +69,7 @@ def export_vectors(
     return len(words)
 
 
-def _training_arrays(model: Model) -> Arrays:
+def training_arrays(model: Model) -> Arrays:
     """Verify an open model's files, and return its training arrays. Those are gone if its folder has moved on."""
     try:
         manifest = read_manifest(model.folder)
@@ -95,7 +93,7 @@ def left_out(model: Model, format: Format) -> list[str]:
     return [part for part, present in parts.items() if present]
 
 
-def _check_free(path: Path, overwrite: bool) -> None:
+def check_free(path: Path, overwrite: bool) -> None:
     if path.exists() and not path.is_file():
         raise InputError(f"{path} already exists.", param="file")
     if path.exists() and not overwrite:
@@ -117,7 +115,7 @@ def _fitting_words(embeddings: Embeddings, format: Format, skip_unfit: bool) -> 
 
 
 @contextmanager
-def _creating(path: Path) -> Iterator[Any]:
+def creating(path: Path) -> Iterator[Any]:
     from xopen import xopen
 
     with replacing(path) as file:

@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 from wordvane.arrays import PathLike
 from wordvane.errors import InputError, check_choice
-from wordvane.formats.exporting import _check_free, _creating
+from wordvane.formats.exporting import check_free, creating
 from wordvane.search.query import Neighbor
 from wordvane.synonyms.terms import is_searchable
 from wordvane.textfiles.columns import is_number, to_number
@@ -36,13 +36,13 @@ def write_synonyms(
     format = check_output(path, format, overwrite)
     content = "".join(_solr_lines(synonyms)) if format == "solr" else _table(synonyms, "," if format == "csv" else "\t")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with _creating(path) as stream:
+    with creating(path) as stream:
         stream.write(content.encode("utf-8-sig" if format == "csv" else "utf-8"))  # Excel needs the byte-order mark
 
 
 def check_output(path: Path, format: SynonymFormat | None, overwrite: bool) -> SynonymFormat:
     """Refuse a file that is in the way, and settle its format."""
-    _check_free(path, overwrite)
+    check_free(path, overwrite)
     if format is not None:
         check_choice(get_args(SynonymFormat), "format", format)
         return format
