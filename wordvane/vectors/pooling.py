@@ -33,7 +33,9 @@ class Pooling:
     @classmethod
     def fit(cls, vectors: Matrix, counts: Ints | None) -> Self:
         """Fit to a vocabulary. With no counts, it must be in order of frequency, and Zipf's law stands in for them."""
-        masses = _shares(len(vectors), counts)[:MAX_FITTED]  # a word counts as often as it occurs (Yokoi et al. 2024)
+        masses = word_shares(len(vectors), counts)[
+            :MAX_FITTED
+        ]  # a word counts as often as it occurs (Yokoi et al. 2024)
         masses /= masses.sum()
         blocks = list(vectors.spans(len(masses)))
         centre = CENTRING * sum(masses[span] @ vectors[span] for span in blocks)
@@ -99,10 +101,10 @@ def _independent_axes(vectors: Array) -> Array:
 
 def word_weights(words: int, counts: Ints | None) -> Floats:
     """Each word's weight: the square root of its information, -ln p."""
-    return np.sqrt(-np.log(np.minimum(_shares(words, counts), 0.5))).astype(np.float32)
+    return np.sqrt(-np.log(np.minimum(word_shares(words, counts), 0.5))).astype(np.float32)
 
 
-def _shares(words: int, counts: Ints | None) -> Array:
+def word_shares(words: int, counts: Ints | None) -> Array:
     """Each word's share p of the corpus."""
     amounts = 1 / (np.arange(words) + 2.7) if counts is None else np.maximum(counts, 1.0)
     return amounts / amounts.sum()
