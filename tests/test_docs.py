@@ -1,4 +1,4 @@
-"""The docs' commands run, and their links lead somewhere."""
+"""The docs' commands run, their links lead somewhere, and the Python reference is complete."""
 
 import re
 import socket
@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+import wordvane
 from tests.helpers import ENVIRONMENT, ROOT, connected
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,7 +25,7 @@ def test_the_tutorial_runs(tmp_path):
         ["bash", "-ec", script], cwd=tmp_path, env=ENVIRONMENT, capture_output=True, encoding="utf-8", timeout=400
     )
     assert result.returncode == 0, result.stderr
-    for expected in "P(k|army)", "\nher ", "\npresident", '"known":false', "ㄱㅏㅇㅇㅏ":
+    for expected in "P(k|army)", "\nher ", "\ngovernment ", "\n강아지 ", '"known":false', '[{"word":"강아지","score"':
         assert expected in result.stdout
 
 
@@ -38,6 +39,13 @@ def test_the_embedding_example_runs(english, tmp_path):
             client.get("/words/v1/neighbors?word=france", headers={"x-team": team}) for team in ("other", "search")
         )
     assert refused.status_code == 403 and answered.json()["neighbors"][0]["word"] == english.neighbors("france")[0].word
+
+
+def test_the_python_reference_has_every_public_name():
+    page = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+    methods = [name for name in vars(wordvane.Model) if not name.startswith("_")]
+    names = [*wordvane.__all__, *(f"app.{name}" for name in wordvane.app.__all__), *methods]
+    assert [name for name in names if not re.search(rf"`{name}[`(]", page)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
