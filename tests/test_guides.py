@@ -1,4 +1,4 @@
-"""The examples in the guides to synonyms, comparing and recipes run, and give the answers that the guides describe."""
+"""The examples in the README, the Python reference and the guides run, and give the answers that they describe."""
 
 import pickle
 import re
@@ -30,6 +30,18 @@ def follow(english, tmp_path, monkeypatch, capsys):
         return outputs, names
 
     return follow
+
+
+def test_readme(follow):
+    (output,), _ = follow("../README.md")
+    neighbors, answer = output.splitlines()
+    assert re.search("'(britain|germany|prussia)'", neighbors) and answer == "spanish"
+
+
+def test_python_reference(follow):
+    (basics, search, spelling), _ = follow("python.md")
+    assert "\ntax\n" in basics and "\nsailors 0." in basics
+    assert search.startswith("['her', ") and spelling == "government\n"
 
 
 def test_synonyms(follow):
