@@ -1,7 +1,7 @@
-"""Load Wordvane's server, and a plain FastAPI wrapper round gensim, with wrk on loopback.
+"""Load Wordvane's server, and two FastAPI wrappers round gensim, with wrk on loopback.
 
-Each server gets one core and its shipped defaults; wrk gets another. Words are drawn uniformly, and neither
-server caches results. Needs Linux, wrk and two cores.
+Each server gets one core and its shipped defaults; wrk gets another. Words are drawn uniformly, and no
+answer comes from a cache. Needs Linux, wrk and two cores.
 """
 
 import argparse
@@ -29,6 +29,7 @@ from wordvane.formats import binary
 from wordvane.search.calibration import misspellings
 
 DRAWN, BATCH, RECALL_QUERIES = 40_000, 1000, 1000
+SEARCHES = ("neighbors", "analogy")
 SERVER_CORE, CLIENT_CORE = sorted(os.sched_getaffinity(0))[:2]
 fetch = build_opener(ProxyHandler({})).open
 _FIRST_ANSWER = "import sys, time\n{}\nstarted = time.perf_counter()\n{}\nprint(time.perf_counter() - started)"
@@ -143,26 +144,22 @@ def write_synthetic(path: Path, rows: int, dim: int) -> None:
 
 def compare(model: wordvane.Model, file: Path, connections: int, seconds: int) -> None:
     loads, fasttext = workloads(model), model.embeddings.ngrams is not None
-    baseline = [sys.executable, "-m", "uvicorn", "benchmarks.gensim_server:app"]
-    with server(*baseline, env={"VECTORS": str(file), "FASTTEXT": "1" if fasttext else ""}) as (url, _):
-        # Fewer connections for searches, or most would still be queued when wrk stops, and go uncounted.
-        slow = {"neighbors": 2, "analogy": 2}
-        theirs = {
-            name: load(url, lines, slow.get(name, connections), seconds)
-            for name, lines in loads.items()
-            if name != "batch"
-        }
-    print_header(
-        ["Query", "gensim, a second", "Wordvane, a second", "Ratio", "p50", "p99", "p50, one client", "Recall@10"]
-    )
+    # Fewer connections for slow requests, or most would still be queued when wrk stops, and go uncounted.
+    ours_at_once = dict.fromkeys(loads, connections) | {"batch": 4}
+    theirs_at_once = ours_at_once | dict.fromkeys(SEARCHES, 2)
+    peers = []
+    for app, flags in ("plain", []), ("tuned", ["--no-access-log"]):
+        baseline = [sys.executable, "-m", "uvicorn", f"benchmarks.gensim_server:{app}", *flags]
+        with server(*baseline, env={"VECTORS": str(file), "FASTTEXT": "1" if fasttext else ""}) as (url, _):
+            peers.append({name: load(url, lines, theirs_at_once[name], seconds) for name, lines in loads.items()})
+    print_header(["Query", "A second", "Plain gensim", "Tuned gensim", "p50", "p99", "p50, one client", "Recall@10"])
     with server(WORDVANE, "serve", model.path) as (url, _):
         for name, lines in loads.items():
-            alone = load(url, lines, 1, 1)
-            ours = load(url, lines, 4 if name == "batch" else connections, seconds)
-            rate, peer = (ours.rate * BATCH, theirs["vector"]) if name == "batch" else (ours.rate, theirs[name])
-            recall = f"{served_recall(url, model, lines):.3f}" if name in slow else ""
+            alone, ours = load(url, lines, 1, 1), load(url, lines, ours_at_once[name], seconds)
+            theirs = (f"{peer[name].rate:,.0f} ({ours.rate / peer[name].rate:.1f}×)" for peer in peers)
+            recall = f"{served_recall(url, model, lines):.3f}" if name in SEARCHES else ""
             latencies = (f"{value:.2f} ms" for value in (ours.p50, ours.p99, alone.p50))
-            print_row([name, f"{peer.rate:,.0f}", f"{rate:,.0f}", f"{rate / peer.rate:.1f}×", *latencies, recall])
+            print_row([name, f"{ours.rate:,.0f}", *theirs, *latencies, recall])
 
     word = model.embeddings.vocabulary[len(model) // 2]
     reader = (
