@@ -1,6 +1,7 @@
 """Updating a model: what moves, what stays, and what it can start from."""
 
 import random
+import unicodedata
 
 import numpy as np
 import pytest
@@ -61,3 +62,15 @@ def test_an_update_follows_its_bases_rules(korean, tmp_path):
         wordvane.train(corpus, tmp_path / "other", update=korean.path, tokenizer="korean")
     with pytest.raises(wordvane.ModelError, match="overwrite"):
         wordvane.train(corpus, tmp_path / "m", update=tmp_path / "m")
+
+
+@pytest.mark.parametrize(("stored", "typed", "tokenizer"), [("NFD", "NFC", None), ("NFC", "NFD", "whitespace")])
+def test_an_update_trains_its_bases_words_in_any_unicode_form(tmp_path, stored, typed, tokenizer):
+    words = [unicodedata.normalize(stored, word) for word in ("사과", "café", "l’eau")]
+    if tokenizer:
+        old = wordvane.train([" ".join(words)] * 30, tmp_path / "old", tokenizer=tokenizer, **TINY)
+    else:
+        old = wordvane.from_arrays(words, np.eye(3), tmp_path / "old")
+    news = [unicodedata.normalize(typed, "사과 café l'eau fresh")] * 30
+    new = wordvane.train(news, tmp_path / "new", update=old.path, quiet=True)
+    assert set(new) == {*words, "fresh"} and (new[words] != old[words]).any(axis=1).all()

@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import unicodedata
 
 import numpy as np
 import pytest
@@ -153,3 +154,11 @@ def test_an_export_says_what_it_leaves_out(english, tmp_path):
     }
     assert all("spelling" in text and "pooling" in text for text in said.values())
     assert "n-grams" in said["glove"] and "n-grams" not in said["fasttext"]
+
+
+def test_fitted_ngrams_do_not_depend_on_the_vocabularys_unicode_form(korean, tmp_path):
+    def unseen_vector(form):
+        words = [unicodedata.normalize(form, word) for word in korean]
+        return wordvane.from_arrays(words, korean.vectors(), tmp_path / form, unseen="ngrams")["강아지들"]
+
+    np.testing.assert_array_equal(unseen_vector("NFD"), unseen_vector("NFC"))

@@ -22,6 +22,7 @@ from wordvane.training.corpus.tokens import (
     Tokens,
     apply_rules,
     read_pieces,
+    spelt_as_in,
 )
 from wordvane.training.defaults import Profile, choose_min_count
 from wordvane.training.settings import Settings
@@ -98,6 +99,8 @@ def read_corpus(
         )
     tokens = pieces if source.tokenized and whole_tokens else apply_rules(pieces, rules)
     _refuse_empty(tokens)
+    if base_model and rules.any_form:
+        tokens = spelt_as_in(tokens, base_model.vocabulary)
     tokens_read = int(tokens.counts.sum())
     min_count = settings.min_count or choose_min_count(tokens_read)
 

@@ -19,6 +19,7 @@ from wordvane.training.corpus.scratch import BLOCK, Scratch
 from wordvane.training.corpus.sources import Source
 from wordvane.training.corpus.strings import StringTable
 from wordvane.training.kernels.interning import LINE_END, rewrite
+from wordvane.vectors.vocabulary import Vocabulary
 
 WHITESPACE = b" \t\r\v\f\n"
 BETWEEN_TOKENS = b"\t\n"  # in a tokenised source
@@ -83,7 +84,21 @@ def apply_rules(pieces: Tokens, rules: TextRules) -> Tokens:
         words = _rewritten(pieces, rules.split)
     if not rules.dictionary:
         return words
-    return _rewritten(words, lambda lines: [t for word in lines.split("\n")[:-1] for t in (*rules.analyze(word), "\n")])
+    return _each_rewritten(words, rules.analyze)
+
+
+def spelt_as_in(tokens: Tokens, vocabulary: Vocabulary) -> Tokens:
+    """The same tokens, but a word that the vocabulary has only in another Unicode form takes that form."""
+
+    def stored(word: str) -> list[str]:
+        row = None if word in vocabulary else vocabulary.find_equivalent(word)
+        return [word if row is None else vocabulary[row]]
+
+    return _each_rewritten(tokens, stored)
+
+
+def _each_rewritten(tokens: Tokens, cut: Callable[[str], list[str]]) -> Tokens:
+    return _rewritten(tokens, lambda lines: [part for word in lines.split("\n")[:-1] for part in (*cut(word), "\n")])
 
 
 def _rewritten(tokens: Tokens, cut: Callable[[str], list[str]]) -> Tokens:

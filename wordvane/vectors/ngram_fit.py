@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from wordvane.arrays import Floats, divided, lengths, offsets
+from wordvane.text.forms import canonical
 from wordvane.text.korean import HANGUL
 from wordvane.text.subwords import SubwordRules
 from wordvane.vectors.matrix import Matrix
@@ -22,7 +23,7 @@ STEPS = 5
 
 def fit_ngrams(vocabulary: Vocabulary, vectors: Matrix, norms: Floats) -> NgramTable:
     """The table under which the mean of a word's n-gram rows points most nearly along its vector."""
-    words = vocabulary.encoded(MAX_WORDS)
+    words = [canonical(word.decode()).encode() for word in vocabulary.encoded(MAX_WORDS)]  # as queries are spelt
     rules = _rules(words)
     spellings = Spellings.of(words, rules)
     uses = np.bincount(spellings.ngrams, minlength=len(spellings.buckets))
