@@ -10,7 +10,7 @@ import numpy as np
 from wordvane.arrays import Floats, PathLike, lengths, locate, unit
 from wordvane.errors import InputError, NoVectorError, check_at_least, check_choice
 from wordvane.model import load
-from wordvane.search.calibration import DEFAULT_RECALL, misspellings
+from wordvane.search.calibration import misspellings, recall_to_keep
 from wordvane.search.exact import scan
 from wordvane.storage.writer import writing
 from wordvane.store import publish
@@ -54,9 +54,9 @@ def compress(
         raise InputError("Compressing loses information, so it needs another output path.", param="output")
     with writing(output, overwrite) as writer:
         original = load(model, verify=True)
-        before, index = original.embeddings, original.index.info
+        before = original.embeddings
         after = _shrink(before, precision, max_words, max_ngrams)
-        saved = publish(after, writer, recall=1 if index.exact else index.target_recall or DEFAULT_RECALL)
+        saved = publish(after, writer, recall=recall_to_keep(original.index.info))
     ngram_rows = len(after.ngrams.rows) if after.ngrams else 0
     return Compression(
         original.manifest.served_bytes, saved.manifest.served_bytes, len(saved), ngram_rows, *_loss(before, after)

@@ -18,7 +18,7 @@ from wordvane.textfiles.opening import Errors
 from wordvane.vectors.matrix import Precision
 
 ERRORS_HELP = "What to do with bytes that do not decode."
-Recall = Annotated[float, typer.Option(help="The recall@10 that a large model's index must reach; 1 for no index.")]
+RECALL_HELP = "The recall@10 that a large model's index must reach; 1 for no index."
 
 
 def import_command(
@@ -38,12 +38,14 @@ def import_command(
     pooling: Annotated[
         PoolingRule | None, typer.Option(help="How texts are summed. [default: weighted, if frequencies are known]")
     ] = None,
-    recall: Recall = DEFAULT_RECALL,
+    recall: Annotated[
+        float | None, typer.Option(help=f"{RECALL_HELP} [default: {DEFAULT_RECALL}, or a model's own]")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """The format is recognised from the content. The file may be compressed, or in a zip.
 
-    A model folder is copied with new rules for unseen words and texts.
+    A model folder is copied with the given rules for unseen words and texts.
     """
     model = wordvane.import_vectors(
         file,
@@ -108,7 +110,7 @@ def compress_command(
     )
 
 
-def index_command(model: ModelPath, recall: Recall = DEFAULT_RECALL) -> None:
+def index_command(model: ModelPath, recall: Annotated[float, typer.Option(help=RECALL_HELP)] = DEFAULT_RECALL) -> None:
     say(wordvane.reindex(model, recall).index.info.summary())
 
 

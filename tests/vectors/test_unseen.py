@@ -162,3 +162,13 @@ def test_fitted_ngrams_do_not_depend_on_the_vocabularys_unicode_form(korean, tmp
         return wordvane.from_arrays(words, korean.vectors(), tmp_path / form, unseen="ngrams")["강아지들"]
 
     np.testing.assert_array_equal(unseen_vector("NFD"), unseen_vector("NFC"))
+
+
+def test_importing_a_model_changes_only_what_is_asked(english, tmp_path, monkeypatch):
+    monkeypatch.setattr("wordvane.search.calibration.EXACT_VALUES", 0)  # as if it were large
+    folder = wordvane.import_vectors(english.path, tmp_path / "m", unseen="ngrams", recall=1).path
+    for changes in {"pooling": "mean"}, {}:
+        model = wordvane.import_vectors(folder, folder, overwrite=True, **changes)
+        assert (model.unseen, model.manifest.description.pooling, model.index.info.exact) == ("ngrams", "mean", True)
+    with pytest.raises(InputError, match="leave out words"):
+        wordvane.import_vectors(folder, tmp_path / "other", words="words.txt")

@@ -9,7 +9,7 @@ from wordvane.comparing.procrustes import SharedWords
 from wordvane.errors import InputError
 from wordvane.formats.exporting import training_arrays
 from wordvane.model import Model, opened
-from wordvane.search.calibration import DEFAULT_RECALL
+from wordvane.search.calibration import recall_to_keep
 from wordvane.storage.manifest import PoolingRule
 from wordvane.storage.writer import writing
 from wordvane.store import publish
@@ -61,8 +61,7 @@ def align(
         training = {
             name: array @ rotation if name in ROTATED_TRAINING_ARRAYS else array for name, array in training.items()
         }
-        index = model.index.info
-        recall = 1 if index.factory is None else index.target_recall or DEFAULT_RECALL
+        recall = recall_to_keep(model.index.info)
         return publish(replace(aligned, description=description), writer, training=training, recall=recall)
 
 

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from io import BufferedReader
 from itertools import islice, tee
@@ -17,8 +17,8 @@ from wordvane.formats.arrays import as_matrix
 from wordvane.formats.table import MAX_DIM, Table, plain_embeddings, shown
 from wordvane.model import Model
 from wordvane.options import option
-from wordvane.search.calibration import DEFAULT_RECALL, check_recall
-from wordvane.storage.folder import MANIFEST
+from wordvane.search.calibration import DEFAULT_RECALL, check_recall, recall_to_keep
+from wordvane.storage.folder import MANIFEST, read_manifest
 from wordvane.storage.manifest import Description, PoolingRule, UnseenRule
 from wordvane.storage.writer import writing
 from wordvane.store import open_whole, publish
@@ -69,14 +69,15 @@ def import_vectors(
     unseen: UnseenRule | None = None,
     pooling: PoolingRule | None = None,
     overwrite: bool = False,
-    recall: float = DEFAULT_RECALL,
+    recall: float | None = None,
 ) -> Model:
     r"""Make a model of a word2vec, GloVe or fastText file, a table of vectors or a `.npy`, and return it.
 
     Repeated words and repaired spellings are recorded in `model.manifest.description.source`.
 
     Args:
-        file: The file, which may be compressed or a zip. Or a model folder, whose copy gets new rules.
+        file: The file, which may be compressed or a zip. Or a model folder, whose copy keeps the rules and recall
+            that are not given; but one of format version 1, which had no choice of rules, gets those that suit it.
         output: The model folder to write.
         member: Which file of a zip.
         encoding: The encoding of the words.
@@ -86,9 +87,10 @@ def import_vectors(
         unseen: What to do for a word that is not in the vocabulary: "spelling", "ngrams" or "none".
         pooling: How a text's words are summed: "weighted" or "mean".
         overwrite: Replace a model that is already there.
-        recall: The recall@10 that a large model's index must reach; 1 for no index.
+        recall: The recall@10 that a large model's index must reach; 1 for no index. For a file, 0.99 by default.
     """
-    check_recall(recall)
+    if recall is not None:
+        check_recall(recall)
     check_rules(unseen, pooling)
     if errors is not None:
         check_choice(get_args(Errors), "errors", errors)
@@ -101,10 +103,21 @@ def import_vectors(
     )
     with writing(output, overwrite) as writer:
         if (Path(file) / MANIFEST).exists():
-            embeddings, training = open_whole(file)
+            _refuse_read_options(file, options)
+            manifest, (embeddings, training) = read_manifest(Path(file)), open_whole(file)
+            recall = recall or recall_to_keep(manifest.index)
+            if manifest.format_version > 1:
+                unseen, pooling = unseen or manifest.description.unseen, pooling or manifest.description.pooling
         else:
             embeddings, training = read_vectors(Path(file), options, scratch=writer.path)
-        return publish(equip_import(embeddings, unseen, pooling), writer, training=training, recall=recall)
+        embeddings = equip_import(embeddings, unseen, pooling)
+        return publish(embeddings, writer, training=training, recall=recall or DEFAULT_RECALL)
+
+
+def _refuse_read_options(model: PathLike, options: ReadOptions) -> None:
+    for field in fields(options):
+        if getattr(options, field.name) != field.default:
+            raise InputError(f"{model} is a model, not a file, so leave out {option(field.name)}.", param=field.name)
 
 
 def read_vectors(

@@ -32,6 +32,11 @@ def check_recall(recall: float) -> None:
         raise InputError(f"{option('recall')} must be above 0 and at most 1, not {recall}.", param="recall")
 
 
+def recall_to_keep(index: IndexInfo) -> float:
+    """The target for a copy of a model with this index, so that its searches are as good."""
+    return 1 if index.exact else index.target_recall or DEFAULT_RECALL
+
+
 def build_index(embeddings: Embeddings, recall: float = DEFAULT_RECALL, threads: int | None = None) -> Index:
     """An exact index for a small model; for a large one, the cheapest search found to reach this recall@10."""
     import faiss
