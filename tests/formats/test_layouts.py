@@ -85,6 +85,10 @@ def test_typed_tables(imported, text):
     assert content_of(imported(text)) == FRUIT
 
 
+def test_total_is_a_word_if_it_is_no_sum(imported):
+    assert imported("word,0,1\na,0.5,0.1\nb,0.2,0.3\ntotal,0.7,0.9\n").words() == ["a", "b", "total"]
+
+
 def test_numeric_words_need_a_header_or_the_flag(imported):
     rows, expected = "7 0.5 1.5\n3 2.5 3.5\n", (["7", "3"], [[0.5, 1.5], [2.5, 3.5]])
     assert content_of(imported("2 2\n" + rows)) == expected
@@ -120,6 +124,8 @@ def test_numeric_words_need_a_header_or_the_flag(imported):
         ("a\t0.5\t0.1\nb\t7\t0.3\t0.4\nc\t0.1\t0.9\n", "line 2.*found 3"),
         ("a,x,0.5,0.1\nb,y,0.2,0.3\n", "word_column"),
         ("word,0,1\na,0.5,0.1\nb,,0.3\n", "line 3"),
+        ("word,0,1\na,0.5,0.1\nb,0.2,0.3\nTotal,0.7,0.4\n", "'Total'.*sums up"),
+        ("a\t0.5\t0.1\nb\t0.2\t0.3\nAverage\t0.35\t0.2\n", "'Average'.*sums up"),
         ("word,0,1\na,0.5,0.1\n,0.2,0.3\n", "line 3.*missing"),
         ("a " + "1" * 30_000 + "x\n", "not a word2vec"),
         ("a" * (MAX_LINE + 1), "line 1 has over"),

@@ -113,8 +113,10 @@ def tar():
         ("0:00:01.000,0:00:02.000\nThe red fox\n", "subtitles"),
         (json.dumps(LINES)[:-9], "record 3: not JSON"),
         ("x" * 5000, "only tokens of over 1,000 bytes"),
+        ("".join(f"{n} the red fox runs\n" for n in range(1, 20)), "numbered lines.*plain_text"),
+        ("doc-7::the red fox runs\n12 :: a dog sleeps\n", "records"),
     ],
-    ids=range(19),
+    ids=range(21),
 )
 def test_what_is_not_prose_is_refused(read, content, message):
     with pytest.raises(InputError, match=message):
@@ -136,8 +138,11 @@ def test_the_ways_forward_work(read):
         "the\tred\tfox\na\tsmall\tdog\nan\told\ttree\n",
         '"Hello," she said.\n[Applause] Thank you, all of you.\n',
         Path(datapath("lee_background.cor")).read_text(),
+        "".join(f"{n} {n + 7} {n * 3}\n" for n in range(20)),
+        "".join(f"{n}. The fox runs\nand the dog sleeps\n" for n in range(20)),
+        "std::vector holds values\nand it grows as needed\nby doubling\n",
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_prose_is_not_mistaken(read, content):
     assert read(content) == read(content, plain_text=True) == read(content, "corpus.xml")

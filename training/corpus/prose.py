@@ -3,26 +3,31 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import IO
 
 from wordvane.errors import InputError
 from wordvane.options import option
+from wordvane.textfiles.columns import counts_up
 from wordvane.textfiles.contents import opening_words
 
 BLOCK_CHARACTERS = 1 << 20
 JUDGED_CHARACTERS = 1 << 14
 WORDS_PER_MARK = 20  # a text with more markup than one tag, entity or wiki link to so many words is not prose
+MIN_NUMBERED_LINES = 5  # fewer may be a list in a note
 
 _DOCUMENT_LINE = re.compile(r"^(<doc id=.*>|</doc>)$", re.MULTILINE)  # WikiExtractor's, round each article
 _MARKUP_START = re.compile(r"\s*+<(\?xml|!doctype|html|mediawiki|sami|(?!s>)(\w++)[^<>]*+>.*?</\2>)", re.I | re.DOTALL)
 # Plain corpora have <unk>, <s> and </s>, so an opening tag counts only with an attribute.
 _MARK = re.compile(r"</(?!s>)\w++>|<\w++ [\w:-]++=|&(lt|gt|quot);|\[\[\w|\{\{\w")
 _SUBTITLES = re.compile(r"\n(\d[\d:]++[.,]\d++( --> |,\d++:)\d|Dialogue: [^,]{1,10},\d:\d\d:|\{\d++\}\{\d++\})")
-# A line of JSON, of Python's dictionaries, of fastText's labels, or of CoNLL's word and tags.
+# A line of JSON, of Python's dictionaries, of fastText's labels, of an id and its text, or of CoNLL's word and tags.
 _RECORD_LINE = re.compile(
-    r"""\n(\[?\{["'][^\n"']*+["']:|__label__|\S++(\t[A-Z]{2,5}+|([ \t]\S++){0,3}[ \t](O|[BI]-\w++))$)""", re.MULTILINE
+    r"""\n(\[?\{["'][^\n"']*+["']:|__label__|[\w-]++ ?::"""
+    r"""|\S++(\t[A-Z]{2,5}+|([ \t]\S++){0,3}[ \t](O|[BI]-\w++))$)""",
+    re.MULTILINE,
 )
+_NUMBERED_TEXT = re.compile(r"\n *+(\d++)[.:)]?[ \t][^\n]*?[^\W\d_]{2}")  # a walk of numeric ids may start so too
 
 
 def or_as_it_stands() -> str:
@@ -52,6 +57,10 @@ def _other_kind(sample: str) -> str | None:
         return "subtitles"
     if 2 * len(_RECORD_LINE.findall(lines)) > lines.count("\n") - lines.count("\n\n"):
         return "records"
+    numbers = _NUMBERED_TEXT.findall(lines)
+    steps = sum(map(counts_up, pairwise(numbers)))
+    if steps >= MIN_NUMBERED_LINES and steps > 0.8 * sum(map(bool, lines.split("\n"))):
+        return "numbered lines"
     marks = len(_MARK.findall(sample)) if any(sign in sample for sign in "<&[{") else 0
     if _MARKUP_START.match(sample) or (marks > 2 and marks * WORDS_PER_MARK > len(sample.split())):
         return "markup (XML, HTML or wiki text)"

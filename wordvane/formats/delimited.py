@@ -18,6 +18,7 @@ from wordvane.textfiles.tables import DELIMITERS, SAMPLE_ROWS, SPACES, Row, Shap
 
 WORD_NAME = re.compile(r"(word|token|term|key|name|lemma|phrase|vocab|entity|node|item)s?|단어")
 _COUNT_NAME = re.compile(r"count|freq|frequency|rank|label|class|cluster")
+_TOTAL_NAME = re.compile(r"((grand )?totals?|sum|average|mean|합계|총계|평균):?")
 _ENDS_IN_COORDINATE = re.compile(rb"([ ,;|\[(]-?\d+[.,]\d+(e-?\d+)?|.[,;\[])$")
 _VECTOR_IN_ONE_CELL = re.compile(r'"\[ ?-?\d\.')
 _DIGITS = re.compile(r"\d+(\.\d+)?(e[-+]?\d+)?")
@@ -86,6 +87,15 @@ def check_separators(table: Table) -> None:
             f"{table.name} mixes its separators, so that a word would be {shown(odd[0])}. "
             "Put the same one before each number, and no brackets round them."
         )
+
+
+def check_no_total(table: Table) -> None:
+    """Refuse a table that ends in a spreadsheet's row of sums or averages. A real word `total` has its own vector."""
+    last, vectors = next(reversed(table.records), b""), table.vectors()
+    if len(vectors) > 2 and _TOTAL_NAME.fullmatch(last.decode(errors="replace").casefold()):
+        sums = vectors[:-1].sum(axis=0, dtype=np.float64)
+        if any(np.allclose(vectors[-1], sums / rows, rtol=0.01, atol=0.005) for rows in (1, len(vectors) - 1)):
+            raise InputError(f"{table.name} ends in a row, {shown(last)}, that sums up the others. Delete that row.")
 
 
 def needs_words(name: str) -> InputError:

@@ -208,6 +208,8 @@ class _VectorFile:
             table, kind = text.read(sample, lines, self.name), "table" if text.has_tabs(sample) else "text"
         else:
             table, kind = delimited.read(decoded, self.name, column), "table"
+        if kind == "table":
+            delimited.check_no_total(table)
         return self._embeddings(table, table.vectors(), kind, "utf-8")
 
     def _lines(self) -> Iterator[bytes]:
