@@ -7,14 +7,14 @@ from typing import get_args
 
 import numpy as np
 
-from wordvane.arrays import Floats, PathLike, lengths, locate, unit
+from wordvane.arrays import Floats, PathLike, locate, unit
 from wordvane.errors import InputError, NoVectorError, check_at_least, check_choice
 from wordvane.model import load
 from wordvane.search.calibration import misspellings, recall_to_keep
 from wordvane.search.exact import scan
 from wordvane.storage.writer import writing
 from wordvane.store import publish
-from wordvane.vectors.embeddings import Embeddings
+from wordvane.vectors.embeddings import Embeddings, row_lengths
 from wordvane.vectors.equipping import with_unseen_rule
 from wordvane.vectors.matrix import Precision
 from wordvane.vectors.ngrams import NgramTable, Spellings
@@ -90,7 +90,7 @@ def _shrink_ngrams(embeddings: Embeddings, precision: Precision, limit: int | No
         spellings = Spellings.of(embeddings.vocabulary.encoded(), table.rules)
         rows = table.rows_of(spellings.buckets)[spellings.ngrams]
         uses = np.bincount(rows[rows >= 0], minlength=len(kept))
-        norms = np.concatenate([lengths(table.rows[span]) for span in table.rows.spans()])
+        norms = row_lengths(table.rows)
         kept = np.sort(np.argsort(-uses * norms**2, kind="stable")[:limit])
         if fingerprints is not None:
             dropped = spellings.fingerprints[~locate(table.buckets[kept], spellings.buckets)[1]]

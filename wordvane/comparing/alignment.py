@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wordvane.arrays import Floats, PathLike, lengths
+from wordvane.arrays import Floats, PathLike
 from wordvane.comparing.procrustes import SharedWords
 from wordvane.errors import InputError
 from wordvane.formats.exporting import training_arrays
@@ -13,7 +13,7 @@ from wordvane.search.calibration import recall_to_keep
 from wordvane.storage.manifest import PoolingRule
 from wordvane.storage.writer import writing
 from wordvane.store import publish
-from wordvane.vectors.embeddings import Embeddings
+from wordvane.vectors.embeddings import Embeddings, row_lengths
 from wordvane.vectors.equipping import check_rules, with_pooling_rule
 from wordvane.vectors.matrix import Matrix
 from wordvane.vectors.pooling import Pooling
@@ -70,7 +70,7 @@ def _rotated(embeddings: Embeddings, rotation: Floats) -> Embeddings:
     return replace(
         embeddings,
         vectors=vectors,
-        norms=np.concatenate([lengths(vectors[span]) for span in vectors.spans()]),  # rounding to int8 changes them
+        norms=row_lengths(vectors),  # rounding to int8 changes them
         ngrams=ngrams and replace(ngrams, rows=_rotated_rows(ngrams.rows, rotation)),
         pooling=pooling and _rotated_pooling(pooling, rotation),
     )

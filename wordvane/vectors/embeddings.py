@@ -26,6 +26,11 @@ SUGGESTED_WORDS = 50_000  # a model that stores no speller suggests only these, 
 MAX_RECENT = 4096  # unseen words whose vectors are kept, since names and slips come again
 
 
+def row_lengths(matrix: Matrix) -> Floats:
+    """The length of each row, read a block at a time."""
+    return np.concatenate([lengths(matrix[span]) for span in matrix.spans()])
+
+
 class Entry(NamedTuple):
     """A word's vector. `word` is the form that matched; `row` is None if the word is unseen."""
 
@@ -73,8 +78,7 @@ class Embeddings:
         phrases: Vocabulary | None = None,
     ) -> Self:
         """Assemble new embeddings, measuring the vectors' lengths."""
-        norms = np.concatenate([lengths(vectors[span]) for span in vectors.spans()])
-        return cls(description, vocabulary, vectors, norms, counts, ngrams, phrases)
+        return cls(description, vocabulary, vectors, row_lengths(vectors), counts, ngrams, phrases)
 
     def arrays(self) -> dict[str, Array]:
         """What to store."""

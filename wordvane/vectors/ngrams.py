@@ -14,6 +14,7 @@ from xxhash import xxh3_64_intdigest
 from wordvane.arrays import Array, Arrays, Floats, Ints, locate, offsets, prefixed, section
 from wordvane.text.subwords import SubwordRules
 from wordvane.vectors.matrix import Matrix
+from wordvane.vectors.sparse import SparseRows
 
 MAX_TABLE_BUCKETS = 1 << 22  # up to here, 16 MB in each process spares every n-gram a binary search
 
@@ -88,12 +89,7 @@ class NgramTable:
     def sums(self, words: Sequence[bytes]) -> tuple[Floats, Floats]:
         """For each word, the sum of its n-gram rows, and its number of terms counting the word itself."""
         spellings = Spellings.of(words, self.rules)
-        rows = self.rows_of(spellings.buckets)
-        stored = rows >= 0
-        sizes = np.diff(spellings.starts)
-        sums = np.zeros((len(words), self.rows.dim), np.float32)
-        for place in range(sizes.max(initial=0)):
-            owners = np.flatnonzero(sizes > place)
-            ngrams = spellings.ngrams[spellings.starts[owners] + place]
-            sums[owners[stored[ngrams]]] += self.rows[rows[ngrams[stored[ngrams]]]]
-        return sums, (sizes[:, None] + 1).astype(np.float32)
+        rows = self.rows_of(spellings.buckets)[spellings.ngrams]
+        by_word = SparseRows(spellings.starts, rows, (rows >= 0).astype(np.float32))
+        terms = np.diff(spellings.starts)[:, None] + 1
+        return by_word.times(self.rows.__getitem__, self.rows.dim), terms.astype(np.float32)

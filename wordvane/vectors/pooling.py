@@ -33,9 +33,8 @@ class Pooling:
     @classmethod
     def fit(cls, vectors: Matrix, counts: Ints | None) -> Self:
         """Fit to a vocabulary. With no counts, it must be in order of frequency, and Zipf's law stands in for them."""
-        masses = word_shares(len(vectors), counts)[
-            :MAX_FITTED
-        ]  # a word counts as often as it occurs (Yokoi et al. 2024)
+        # A word counts as often as it occurs (Yokoi et al. 2024).
+        masses = word_shares(len(vectors), counts)[:MAX_FITTED]
         masses /= masses.sum()
         blocks = list(vectors.spans(len(masses)))
         centre = CENTRING * sum(masses[span] @ vectors[span] for span in blocks)
