@@ -172,3 +172,9 @@ def test_a_bin_drops_punctuation(tmp_path):
 def test_cutting_loses_no_letter(plain, text):
     cut = "".join(tokens.Tokenizer(plain.embeddings).tokens(text))
     assert [cut.count(letter) for letter in "b강"] == [text.count(letter) for letter in "b강"]
+
+
+@pytest.mark.parametrize("item", [None, float("nan"), b"the navy"])
+def test_an_item_that_is_no_text_is_named(english, item):
+    with pytest.raises(InputError, match=r"texts\.1 is"):
+        english.text_vectors(["the navy", item])

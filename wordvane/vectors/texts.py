@@ -8,8 +8,8 @@ import numpy as np
 
 from wordvane.arrays import Floats, lengths, unit
 from wordvane.budget import cancellable
-from wordvane.errors import NoVectorError, abridged
-from wordvane.vectors.embeddings import Embeddings
+from wordvane.errors import InputError, NoVectorError, abridged
+from wordvane.vectors.embeddings import Embeddings, Key
 from wordvane.vectors.pooling import hashed_vectors
 from wordvane.vectors.sparse import SparseRows
 from wordvane.vectors.text_terms import TextTerms
@@ -42,7 +42,7 @@ class TextBatch:
 
     def __init__(self, embeddings: Embeddings, texts: Iterable[Text], param: str = "texts") -> None:
         dim, pooling = embeddings.vectors.dim, embeddings.pooling
-        self._texts = [text if isinstance(text, str | list) else list(text) for text in texts]
+        self._texts = [text if isinstance(text, str) else _listed(text, at, param) for at, text in enumerate(texts)]
         self._tokenizer, self._terms = Tokenizer(embeddings), TextTerms(embeddings, param)
         sums = np.zeros((len(self._texts), dim), np.float32)
         self.used, self.skipped = np.zeros((2, len(self._texts)), np.int64)
@@ -79,6 +79,12 @@ class TextBatch:
     def _written(self, place: int) -> str:
         text = self._texts[place]
         return text if isinstance(text, str) else " ".join(map(str, text))
+
+
+def _listed(tokens: Iterable[Key], place: int, param: str) -> list[Key]:
+    if isinstance(tokens, bytes) or not isinstance(tokens, Iterable):  # such as the NaN of an empty cell
+        raise InputError(f"{param}.{place} is {tokens!r:.60}, not a string or a list of tokens.", param=param)
+    return list(tokens)
 
 
 def _passes(texts: Iterable[Iterator[str]]) -> Iterator[Pass]:
