@@ -13,7 +13,12 @@ from tests.helpers import ROOT
 from wordvane import ModelError
 from wordvane.store import open_whole
 
-RELEASED = sorted((ROOT / "tests" / "released").glob("*/*/answers.json"))
+RELEASED = ROOT / "tests" / "released"
+
+
+def each_released(name):
+    files = sorted(RELEASED.glob(f"*/*/{name}"))
+    return pytest.mark.parametrize("file", files, ids=["/".join(file.parts[-3:-1]) for file in files])
 
 
 @pytest.fixture
@@ -71,21 +76,25 @@ def test_overwriting_keeps_open_models_and_foreign_files(copy, korean):
     assert [file.read_text() for file in notes] == ["mine", "mine"] and len(list(notes[1].parent.iterdir())) == 1
 
 
-@pytest.mark.parametrize("answers", RELEASED, ids=lambda path: "/".join(path.parts[-3:-1]))
-def test_released_models_open_whole_with_the_same_answers(answers):
-    model, expected = wordvane.load(answers.parent, verify=True), json.loads(answers.read_bytes())
+@each_released("answers.json")
+def test_released_models_open_whole_with_the_same_answers(file):
+    model, expected = wordvane.load(file.parent, verify=True), json.loads(file.read_bytes())
     for word, vector in expected["vectors"].items():
         np.testing.assert_allclose(model.vector(word), vector, atol=1e-6)
     for word, neighbors in expected["neighbors"].items():
         assert dict(model.neighbors(word, 3)) == pytest.approx(neighbors, abs=1e-5)
+    for word, spellings in expected.get("spellings", {}).items():
+        assert dict(model.lookup(word).spellings) == pytest.approx(spellings, abs=2e-4)
+    for text, vector in expected["text_vectors"].items():
+        np.testing.assert_allclose(model.text_vectors([text])[0], vector, atol=1e-5)
     assert model.text_vector(expected["text"]).words == expected["tokens"]
-    assert sorted(open_whole(answers.parent)[1]) == expected["training"]
+    assert sorted(open_whole(file.parent)[1]) == expected["training"]
 
 
-@pytest.mark.parametrize("algorithm", ["fasttext", "glove"])
-def test_released_checkpoints_resume(tmp_path, algorithm):
-    folder = Path(shutil.copytree(ROOT / "tests" / "released" / "v1" / f"checkpoint-{algorithm}", tmp_path / "m"))
-    run = json.loads((folder / "run.json").read_bytes())
-    (folder / "run.json").unlink()
+@each_released("run.json")
+def test_released_checkpoints_resume(tmp_path, file):
+    folder = shutil.copytree(file.parent, tmp_path / "m", ignore=shutil.ignore_patterns(file.name))
+    run = json.loads(file.read_bytes())
     model = wordvane.train(run["corpus"], folder, resume=True, quiet=True, **run["settings"])
     assert model.manifest.description.losses == pytest.approx(run["losses"], rel=0.02)
+    assert {"unseen": model.unseen, "pooling": model.manifest.description.pooling} == run["rules"]
