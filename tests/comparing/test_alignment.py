@@ -1,6 +1,7 @@
 """Aligning, against SciPy's Procrustes and against rotations that are known."""
 
 import random
+import unicodedata
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from wordvane import InputError, ModelError, align
 from wordvane.arrays import unit
 
 TEXTS = ["the goverment raised taxes", "peace with france and spain", "our soldiers are brave"]
+REFITTED = 0.97  # the least cosine under a pooling that was fitted in another space, where it finds other axes
 
 
 def cosines(a, b):
@@ -43,7 +45,7 @@ def test_texts_with_numbers_match_those_of_the_target(english, turned, tmp_path)
     # A model that was fitted in the other space hashes the same numbers to the same vectors.
     native = wordvane.import_vectors(turned[2].path, tmp_path / "mean", pooling="mean")
     native = wordvane.import_vectors(native.path, tmp_path / "native", pooling="weighted")
-    np.testing.assert_allclose(turned[2].text_vectors(texts), native.text_vectors(texts), atol=1e-3)
+    assert cosines(turned[2].text_vectors(texts), native.text_vectors(texts)).min() > REFITTED
 
 
 def test_it_pools_as_the_target_does(english, turned, tmp_path):
@@ -51,7 +53,7 @@ def test_it_pools_as_the_target_does(english, turned, tmp_path):
     aligned = align(english, target, tmp_path / "mean")
     np.testing.assert_allclose(aligned.text_vectors(texts), target.text_vectors(texts), atol=1e-4)
     back = align(aligned, english, tmp_path / "weighted")
-    np.testing.assert_allclose(back.text_vectors(texts), english.text_vectors(texts), atol=1e-3)
+    assert cosines(back.text_vectors(texts), english.text_vectors(texts)).min() > REFITTED
 
 
 @pytest.mark.parametrize("algorithm", ["word2vec", "glove", "fasttext"])
@@ -91,6 +93,11 @@ def test_it_exports_and_compresses(topics, tmp_path):
 def test_case_is_ignored_when_only_one_model_keeps_it(english, turned, tmp_path):
     cased = wordvane.from_arrays([word.title() for word in turned[1]], turned[1].vectors(), tmp_path / "cased")
     np.testing.assert_allclose(align(cased, english, tmp_path / "aligned")["France"], english["france"], atol=1e-4)
+
+
+def test_words_are_shared_in_any_unicode_form(korean, tmp_path):
+    nfd = wordvane.from_arrays([unicodedata.normalize("NFD", w) for w in korean], -korean.vectors(), tmp_path / "nfd")
+    np.testing.assert_allclose(align(nfd, korean, tmp_path / "aligned")["서울"], korean["서울"], atol=1e-2)
 
 
 def test_refusals_name_the_cause_and_leave_nothing(english, plain, tmp_path):

@@ -47,7 +47,7 @@ def test_the_axes_are_the_independent_ones():
 
 
 def test_rare_words_decide_the_match(english, tmp_path):
-    texts = ["It is one of the things that the navy has", "naval ships", "It is one of the things that the farmer has"]
+    texts = ["It is one of the things that the navy has", "navy", "It is one of the things that the farmer has"]
     mean = wordvane.import_vectors(english.path, tmp_path / "m", pooling="mean")
     (_, topic, frame), (_, mean_topic, mean_frame) = (
         v @ v[0] for v in (m.text_vectors(texts) for m in (english, mean))

@@ -9,6 +9,7 @@ import numpy as np
 from wordvane.arrays import Array, Floats, Ints
 from wordvane.errors import InputError
 from wordvane.model import Model
+from wordvane.text.forms import canonical
 from wordvane.vectors.embeddings import Embeddings
 from wordvane.vectors.pooling import word_shares
 
@@ -27,7 +28,7 @@ class SharedWords:
 
     @classmethod
     def of(cls, first: Model, second: Model) -> Self:
-        """Match two vocabularies. Case is ignored if one model lower-cases its words and the other does not."""
+        """Match two vocabularies in any Unicode form. Case is ignored if only one model lower-cases its words."""
         a, b = first.embeddings, second.embeddings
         fold = a.description.text.lowercase != b.description.text.lowercase
         in_a, in_b = _rows_by_word(a, fold), _rows_by_word(b, fold)
@@ -74,7 +75,7 @@ def _rows_by_word(embeddings: Embeddings, fold: bool) -> dict[str, int]:
     rows: dict[str, int] = {}
     for row, (word, norm) in enumerate(zip(embeddings.vocabulary, embeddings.norms.tolist(), strict=True)):
         if norm:
-            rows.setdefault(word.lower() if fold else word, row)
+            rows.setdefault(canonical(word.lower() if fold else word), row)
     return rows
 
 
