@@ -7,14 +7,14 @@ from typing import get_args
 
 import numpy as np
 
-from wordvane.arrays import Floats, PathLike, lengths, locate, unit
+from wordvane.arrays import Floats, PathLike, locate, unit
 from wordvane.errors import InputError, NoVectorError, check_at_least, check_choice
 from wordvane.model import load
-from wordvane.search.calibration import DEFAULT_RECALL, misspellings
+from wordvane.search.calibration import misspellings, recall_to_keep
 from wordvane.search.exact import scan
 from wordvane.storage.writer import writing
 from wordvane.store import publish
-from wordvane.vectors.embeddings import Embeddings
+from wordvane.vectors.embeddings import Embeddings, row_lengths
 from wordvane.vectors.equipping import with_unseen_rule
 from wordvane.vectors.matrix import Precision
 from wordvane.vectors.ngrams import NgramTable, Spellings
@@ -54,9 +54,9 @@ def compress(
         raise InputError("Compressing loses information, so it needs another output path.", param="output")
     with writing(output, overwrite) as writer:
         original = load(model, verify=True)
-        before, index = original.embeddings, original.index.info
+        before = original.embeddings
         after = _shrink(before, precision, max_words, max_ngrams)
-        saved = publish(after, writer, recall=1 if index.exact else index.target_recall or DEFAULT_RECALL)
+        saved = publish(after, writer, recall=recall_to_keep(original.index.info))
     ngram_rows = len(after.ngrams.rows) if after.ngrams else 0
     return Compression(
         original.manifest.served_bytes, saved.manifest.served_bytes, len(saved), ngram_rows, *_loss(before, after)
@@ -90,7 +90,7 @@ def _shrink_ngrams(embeddings: Embeddings, precision: Precision, limit: int | No
         spellings = Spellings.of(embeddings.vocabulary.encoded(), table.rules)
         rows = table.rows_of(spellings.buckets)[spellings.ngrams]
         uses = np.bincount(rows[rows >= 0], minlength=len(kept))
-        norms = np.concatenate([lengths(table.rows[span]) for span in table.rows.spans()])
+        norms = row_lengths(table.rows)
         kept = np.sort(np.argsort(-uses * norms**2, kind="stable")[:limit])
         if fingerprints is not None:
             dropped = spellings.fingerprints[~locate(table.buckets[kept], spellings.buckets)[1]]

@@ -47,7 +47,7 @@ def test_the_axes_are_the_independent_ones():
 
 
 def test_rare_words_decide_the_match(english, tmp_path):
-    texts = ["It is one of the things that the navy has", "naval ships", "It is one of the things that the farmer has"]
+    texts = ["It is one of the things that the navy has", "navy", "It is one of the things that the farmer has"]
     mean = wordvane.import_vectors(english.path, tmp_path / "m", pooling="mean")
     (_, topic, frame), (_, mean_topic, mean_frame) = (
         v @ v[0] for v in (m.text_vectors(texts) for m in (english, mean))
@@ -172,3 +172,9 @@ def test_a_bin_drops_punctuation(tmp_path):
 def test_cutting_loses_no_letter(plain, text):
     cut = "".join(tokens.Tokenizer(plain.embeddings).tokens(text))
     assert [cut.count(letter) for letter in "b강"] == [text.count(letter) for letter in "b강"]
+
+
+@pytest.mark.parametrize("item", [None, float("nan"), b"the navy"])
+def test_an_item_that_is_no_text_is_named(english, item):
+    with pytest.raises(InputError, match=r"texts\.1 is"):
+        english.text_vectors(["the navy", item])
