@@ -144,7 +144,7 @@ def evaluate_command(
         int, typer.Option(help="Only so many of the commonest words take part.")
     ] = DEFAULT_MOST_FREQUENT,
     unseen: Annotated[
-        bool, typer.Option("--unseen", help="Also score other words, building them from n-grams.")
+        bool, typer.Option("--unseen", help="Also score other words, building them as unseen words.")
     ] = False,
     case_sensitive: Annotated[bool, typer.Option("--case-sensitive", help="Do not fold case.")] = False,
     encoding: Annotated[str, typer.Option(help="The files' encoding.")] = "utf-8",
