@@ -74,7 +74,7 @@ def embeddings(model: Model, request: EmbeddingsRequest) -> Json:
             f"This model has {model.dim} dimensions, and its vectors cannot be shortened.", param="dimensions"
         )
     encode, batch = request.encoder, TextBatch(model.embeddings, request.input, "input")
-    counts = zip(batch.vectors, batch.used.tolist(), batch.skipped.tolist(), strict=True)
+    counts = zip(batch.vectors, batch.used, batch.skipped, strict=True)
     data = [
         {
             "object": "embedding",
@@ -86,7 +86,7 @@ def embeddings(model: Model, request: EmbeddingsRequest) -> Json:
         }
         for index, (vector, used, skipped) in enumerate(counts)
     ]
-    tokens = int(batch.used.sum() + batch.skipped.sum())
+    tokens = sum(batch.used) + sum(batch.skipped)
     return {
         "object": "list",
         "model": model.name,

@@ -14,7 +14,7 @@ import wordvane
 from tests.helpers import TINY, write_lines
 from wordvane import InputError, NoVectorError
 from wordvane.arrays import unit
-from wordvane.vectors import pooling, texts, tokens
+from wordvane.vectors import pooling, text_terms, texts, tokens
 
 ALPHABET = "ab .,-'’\n\t\xa0Σİ1강を😀́"
 
@@ -67,6 +67,21 @@ def test_a_vector_never_depends_on_its_batch(english, monkeypatch):
     speech, draw = sotu.raw(sotu.fileids()[-1]), random.Random(0)
     batch = [speech[start : start + draw.choice([9, 80, 80, 900, 9000])] for start in range(0, 6000, 60)] + ["| --- |"]
     np.testing.assert_array_equal(english.text_vectors(batch), [english.text_vectors([text])[0] for text in batch])
+
+
+@pytest.mark.parametrize("precision", ["float16", "int8"])
+@pytest.mark.parametrize("term_values", [0, 1 << 20])
+def test_passes_may_end_anywhere(english, tmp_path, monkeypatch, precision, term_values):
+    wordvane.compress(english.path, tmp_path / "m", precision=precision)
+    embeddings, draw = wordvane.load(tmp_path / "m").embeddings, random.Random(0)
+    batch = [draw.choices([*english.words()[:200], "გამარჯობა"], k=draw.choice([0, 0, 1, 4, 5, 8])) for _ in range(300)]
+    whole = texts.TextBatch(embeddings, batch, "texts")
+    monkeypatch.setattr(texts, "PASS_TOKENS", 4)
+    monkeypatch.setattr(text_terms, "MAX_TERM_VALUES", term_values)
+    parts = texts.TextBatch(embeddings, batch, "texts")
+    np.testing.assert_allclose(parts.vectors, whole.vectors, atol=1e-4)
+    assert parts.skipped == [text.count("გამარჯობა") for text in batch]
+    assert parts.used == [len(text) - text.count("გამარჯობა") for text in batch]
 
 
 def test_a_long_text_in_parts_is_the_text_whole(english, monkeypatch):

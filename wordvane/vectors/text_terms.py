@@ -3,7 +3,6 @@
 from collections import defaultdict
 from itertools import count, islice
 from operator import mul
-from typing import Any
 
 import numpy as np
 
@@ -30,7 +29,6 @@ class TextTerms:
     def _forget(self) -> None:
         self._ids: dict[str, int] = defaultdict(count().__next__)
         self._table = np.empty((0, self._embeddings.vectors.dim), np.float32)
-        self.usable = np.empty(0, bool)  # for each id
 
     def take(self, ids: Ints) -> Floats:
         """The terms with these ids."""
@@ -41,32 +39,33 @@ class TextTerms:
         if self._table.size > MAX_TERM_VALUES:
             self._forget()
         ids = np.fromiter(map(self._ids.__getitem__, tokens), np.int32, len(tokens))
-        if words := list(islice(reversed(self._ids), len(self._ids) - len(self.usable)))[::-1]:
-            terms, usable = self._look_up(words, tokens)
+        if not len(self._table):
+            self._table = self._look_up(list(self._ids), tokens)
+        elif words := list(islice(reversed(self._ids), len(self._ids) - len(self._table)))[::-1]:
+            terms = self._look_up(words, tokens)
             self._table.resize((len(self._ids), terms.shape[1]), refcheck=False)  # in place; no view of it is kept
             self._table[-len(words) :] = terms
-            self.usable = np.concatenate([self.usable, usable])
-            self.missing.update(words[place] for place in np.flatnonzero(~usable).tolist())
         return ids
 
-    def _look_up(self, words: list[str], tokens: list[str]) -> tuple[Floats, Any]:
+    def _look_up(self, words: list[str], tokens: list[str]) -> Floats:
         embeddings, pooling = self._embeddings, self._embeddings.pooling
         vectors, rows = embeddings.gather(words)
+        norms = embeddings.norms[rows]
         weights = pooling.weights[rows] if pooling else np.ones(len(words), np.float32)
-        if others := np.flatnonzero(rows < 0).tolist():
+        if others := (rows < 0).nonzero()[0].tolist():
             self._declare([words[place] for place in others], tokens)
-        for place in cancellable(others):
-            try:
-                entry = embeddings.lookup(words[place])
-            except NoVectorError:
-                vectors[place] = 0
-            else:
-                vectors[place], weights[place] = entry.vector, self._weight(entry)
-        usable = vectors.any(axis=1)
-        if pooling:
-            return pooling.terms(words, vectors, weights * usable), usable
-        vectors /= np.where(usable, lengths(vectors), np.float32(1))[:, None]
-        return vectors, usable
+            for place in cancellable(others):
+                try:
+                    entry = embeddings.lookup(words[place])
+                except NoVectorError:
+                    vectors[place] = 0
+                else:
+                    vectors[place], weights[place] = entry.vector, self._weight(entry)
+            norms[others] = lengths(vectors[others])
+        if unusable := (norms == 0).nonzero()[0].tolist():
+            self.missing.update(words[place] for place in unusable)
+            weights[unusable], norms[unusable] = 0, 1
+        return pooling.terms(words, vectors, weights) if pooling else np.divide(vectors, norms[:, None], out=vectors)
 
     def _weight(self, entry: Entry) -> float:
         """A slip weighs what the words that it may stand for do."""

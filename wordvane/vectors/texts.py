@@ -1,12 +1,12 @@
 """From texts to vectors. Each distinct word is looked up once, and a sparse product sums the words of each text."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from wordvane.arrays import Floats, lengths, unit
+from wordvane.arrays import Floats, lengths
 from wordvane.budget import cancellable
 from wordvane.errors import InputError, NoVectorError, abridged
 from wordvane.vectors.embeddings import Embeddings, Key
@@ -29,7 +29,7 @@ class TextVector(NamedTuple):
 class Pass(NamedTuple):
     """The tokens of some texts, one text after another."""
 
-    places: list[int]
+    first: int  # the first text's place in the batch
     starts: list[int]
     tokens: list[str]
 
@@ -45,18 +45,28 @@ class TextBatch:
         self._texts = [text if isinstance(text, str) else _listed(text, at, param) for at, text in enumerate(texts)]
         self._tokenizer, self._terms = Tokenizer(embeddings), TextTerms(embeddings, param)
         sums = np.zeros((len(self._texts), dim), np.float32)
-        self.used, self.skipped = np.zeros((2, len(self._texts)), np.int64)
-        for places, starts, tokens in cancellable(_passes(map(self._tokenizer.tokens, self._texts))):
-            columns, edges = self._terms.find(tokens), np.array(starts)
-            sums[places] += SparseRows(edges, columns, np.ones(len(tokens), np.float32)).times(self._terms.take, dim)
-            used = np.add.reduceat(self._terms.usable[columns], edges[:-1], dtype=np.int64)
-            self.used[places] += used
-            self.skipped[places] += edges[1:] - edges[:-1] - used
+        self.used, self.skipped = [0] * len(sums), [0] * len(sums)
+        for part in cancellable(_passes(map(self._tokenizer.tokens, self._texts))):
+            rows = SparseRows(
+                np.array(part.starts), self._terms.find(part.tokens), np.ones(len(part.tokens), np.float32)
+            )
+            sums[part.first : part.first + len(part.starts) - 1] += rows.times(self._terms.take, dim)
+            self._count(part)
         self._pooling = pooling
         self._listed: dict[str, str] = {}  # so that lists share one string for each word
-        self.vectors = unit(pooling.finished(sums) if pooling else sums)
-        if empty := np.flatnonzero(~self.vectors.any(axis=1)).tolist():
-            self.vectors[empty] = hashed_vectors([*map(self._written, empty)], dim)
+        self.vectors = pooling.finished(sums) if pooling else sums
+        norms = lengths(self.vectors)
+        if np.count_nonzero(norms) < len(norms):
+            empty = np.flatnonzero(norms == 0)
+            self.vectors[empty], norms[empty] = hashed_vectors([*map(self._written, empty.tolist())], dim), 1
+        self.vectors /= norms[:, None]
+
+    def _count(self, part: Pass) -> None:
+        missing = self._terms.missing
+        for place, (start, stop) in enumerate(pairwise(part.starts), part.first):
+            skipped = sum(map(missing.__contains__, part.tokens[start:stop])) if missing else 0
+            self.used[place] += stop - start - skipped
+            self.skipped[place] += skipped
 
     def listed(self, place: int) -> TextVector:
         """One text's vector with its words. If none of them has a vector, that is an error."""
@@ -89,16 +99,15 @@ def _listed(tokens: Iterable[Key], place: int, param: str) -> list[Key]:
 
 def _passes(texts: Iterable[Iterator[str]]) -> Iterator[Pass]:
     """A long text spans passes, and is cut at points that depend on it alone."""
-    places, starts, tokens = current = Pass([], [0], [])
+    _, starts, tokens = current = Pass(0, [0], [])
     for place, text in enumerate(texts):
-        size = PASS_TOKENS
-        while size == PASS_TOKENS:
+        unfinished = True
+        while unfinished:
             tokens += islice(text, PASS_TOKENS)
-            if size := len(tokens) - starts[-1]:
-                places.append(place)
-                starts.append(len(tokens))
+            unfinished = len(tokens) - starts[-1] == PASS_TOKENS
+            starts.append(len(tokens))
             if len(tokens) >= PASS_TOKENS:
                 yield current
-                places, starts, tokens = current = Pass([], [0], [])
+                _, starts, tokens = current = Pass(place if unfinished else place + 1, [0], [])
     if tokens:
         yield current
