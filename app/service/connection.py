@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from operator import attrgetter
+from time import monotonic  # uvloop's clock counts whole milliseconds, too coarse to say who came first
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
@@ -37,7 +38,7 @@ class Connection(HttpToolsProtocol):
         self._received = self._unsent = 0  # since the last tick, and at it
         self._ticked_cycle = self.cycle
         self._idle_since: float | None = None  # between requests only
-        self._due = self.loop.time() + self._settings.client_timeout_seconds
+        self._due = monotonic() + self._settings.client_timeout_seconds
         self._timer = self.loop.call_later(TICK_SECONDS, self._tick)
         if len(self.connections) > self._settings.max_connections:
             self._make_room()
@@ -87,7 +88,7 @@ class Connection(HttpToolsProtocol):
             return super().on_response_complete()
         self.server_state.total_requests += 1
         self.flow.resume_reading()
-        self._idle_since = self.loop.time()
+        self._idle_since = monotonic()
 
     # Upgrades. Java's client and `curl --http2` offer one with each request, and httptools then skips the body.
 
@@ -110,7 +111,7 @@ class Connection(HttpToolsProtocol):
         return bool(self.pipeline) or (cycle is not None and not cycle.more_body and not cycle.response_complete)
 
     def _tick(self) -> None:
-        now = self.loop.time()
+        now = monotonic()
         self._extend_deadline(now)
         if self._idle_since is not None and now >= self._idle_since + self.timeout_keep_alive and not self._unsent:
             self.transport.close()

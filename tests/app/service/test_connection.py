@@ -140,7 +140,7 @@ def test_silent_clients_cannot_lock_others_out(client):
     with ExitStack() as stack:
         silent = [stack.enter_context(connect(client)) for _ in range(40)]
         assert client.get("/healthz").status_code == 200
-        assert reply(silent[0]) == (503, "unavailable")
+        assert [reply(oldest) for oldest in silent[:20]] == [(503, "unavailable")] * 20
 
 
 def test_an_offer_to_upgrade_is_declined_and_the_body_kept(client):
