@@ -28,8 +28,11 @@ class PreviousModel:
     """The base model of an update. It is only read."""
 
     def __init__(self, path: Path) -> None:
-        embeddings, training = read_vectors(path) if path.is_file() else open_whole(path)
-        embeddings = equip_import(embeddings, None, None) if path.is_file() else embeddings
+        if path.is_file():
+            embeddings, training = read_vectors(path)
+            embeddings = equip_import(embeddings, None, None)
+        else:
+            embeddings, training = open_whole(path)
         fitted = embeddings.ngrams and embeddings.ngrams.rules.fitted  # such n-grams are fitted anew afterwards
         self.embeddings = replace(embeddings, ngrams=None) if fitted else embeddings
         self.fingerprint = xxh3_64_hexdigest(self.embeddings.norms.data)  # tells a resumed run that it is the same

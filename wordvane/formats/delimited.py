@@ -71,7 +71,7 @@ def read_matrix(lines: Iterator[str], name: str) -> Floats:
     """Read a table of numbers alone."""
     sheet, _, rows = _open(lines, name)
     if not all(column.numeric for column in sheet.columns):
-        raise InputError(f"{name} has words of its own, so leave out {option('words')}.", param="words")
+        raise has_own_words(name, "words")
     coordinates, values = _coordinates(sheet, None, name), bytearray()
     for _, _, vector in _vectors(rows, coordinates, sheet.width, name):
         values += vector
@@ -105,6 +105,19 @@ def needs_words(name: str) -> InputError:
         f"If its first column holds them, pass {option('word_column', 1)}.",
         param="words",
     )
+
+
+def needs_word_column(name: str, sheet: Sheet) -> InputError:
+    """The error for a table in which several columns could hold the words."""
+    return InputError(
+        f"{name} has {sheet.outline()}. Give {option('word_column')} the name or number of the one with the words.",
+        param="word_column",
+    )
+
+
+def has_own_words(name: str, param: str) -> InputError:
+    """The error for an option that says where the words are, when the file leaves no doubt."""
+    return InputError(f"{name} has words of its own, so leave out {option(param)}.", param=param)
 
 
 def not_vectors(name: str, start: str) -> InputError:
@@ -141,10 +154,7 @@ def _word_column(sheet: Sheet, name: str) -> Column:
         if len(ids) == 1:
             return ids[0]
         raise needs_words(name)
-    raise InputError(
-        f"{name} has {sheet.outline()}. Give {option('word_column')} the name or number of the one with the words.",
-        param="word_column",
-    )
+    raise needs_word_column(name, sheet)
 
 
 def _coordinates(sheet: Sheet, word: Column | None, name: str) -> list[Column]:

@@ -234,7 +234,7 @@ class _VectorFile:
     def _refuse_table_options(self) -> None:
         for name in "words", "word_column":
             if getattr(self.options, name) is not None:
-                raise InputError(f"{self.name} has words of its own, so leave out {option(name)}.", param=name)
+                raise delimited.has_own_words(self.name, name)
 
     def _with_word_list(self, vectors: Floats, kind: str) -> Embeddings:
         assert self.words

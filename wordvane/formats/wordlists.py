@@ -9,8 +9,7 @@ import numpy as np
 
 from wordvane.arrays import Array
 from wordvane.errors import InputError
-from wordvane.formats.delimited import WORD_NAME
-from wordvane.options import option
+from wordvane.formats.delimited import WORD_NAME, needs_word_column
 from wordvane.textfiles.columns import read_sheet, word_columns
 from wordvane.textfiles.opening import Errors, open_text
 from wordvane.textfiles.tables import DELIMITERS, SPACES, find_shape, read_rows
@@ -64,10 +63,7 @@ def _column_of_words(lines: list[str], count: int, key: str | None, name: str) -
     found = [sheet.column(key, name, "word_column")] if key else named[:1] or word_columns(sheet.columns, 1)
     plainly_a_table = shape.delimiter == "\t" or key or named
     if not found and plainly_a_table:
-        raise InputError(
-            f"{name} has {sheet.outline()}. Give {option('word_column')} the name or number of the one with the words.",
-            param="word_column",
-        )
+        raise needs_word_column(name, sheet)
     if found and (plainly_a_table or found[0].variety == count):
         return [cells[found[0].place] for _, cells in sheet.rows if any(cells[found[0].place : found[0].place + 1])]
     return None

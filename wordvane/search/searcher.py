@@ -12,12 +12,12 @@ from wordvane.budget import cancellable, spend
 from wordvane.errors import InputError, NoVectorError, check_at_least, check_choice
 from wordvane.search.index import Index
 from wordvane.search.query import METHODS, Method, Neighbors, Options, Query, run_queries
+from wordvane.search.variants import SPARE_FOR_VARIANTS
 from wordvane.vectors.embeddings import Embeddings, Entry, Key
 from wordvane.vectors.terms import Term, Word, direction, directions, listed, raw_vector
 
 WeightedTerm = Term | tuple[Term, float]
 ORDINARY_TERMS = 10  # so few cost about as much as any other scan, and are allowed on a model of any size
-SPARE_FOR_VARIANTS = 20  # further results, which are nearly always enough to replace the variants
 # What 3CosMul costs for each term and candidate:
 FACTOR_SECONDS = 4e-9
 MULTIPLY_SECONDS = 3e-11  # for each dimension

@@ -12,6 +12,7 @@ from rapidfuzz.distance import OSA, Indel, Prefix
 
 from wordvane.vectors.spelling.transcription import transcribe
 
+SPARE_FOR_VARIANTS = 20  # further results, which are nearly always enough to replace the variants
 MAX_COMPARED = 100  # characters
 # Sizes, in which a Korean syllable or a Chinese character counts as two letters:
 MIN_STEM = 3  # cat, cats

@@ -12,7 +12,7 @@ from wordvane.model import Model, opened
 from wordvane.options import option
 from wordvane.search.exact import scan
 from wordvane.search.query import Neighbor
-from wordvane.search.variants import are_variants
+from wordvane.search.variants import SPARE_FOR_VARIANTS, are_variants
 from wordvane.synonyms.terms import has_stop_word, is_searchable, search_term
 from wordvane.vectors.embeddings import Embeddings, Key
 from wordvane.vectors.terms import listed
@@ -24,7 +24,6 @@ MIN_WORDS, MAX_WORDS = 1000, 50_000
 THRESHOLD_SHARE = 0.25
 TYPICAL_NEIGHBOR = 10
 SAMPLE = 1000  # words
-SPARE_FOR_VARIANTS = 20
 WORDS_AT_A_TIME = 1024
 _NOT_DIGITS = re.compile(r"\D+")
 
