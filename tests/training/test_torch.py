@@ -6,23 +6,19 @@ import torch
 
 from tests.helpers import TINY, topic_purity
 from tests.training.objectives import glove_gradients, logistic_loss, predictive_step, softmax_loss
+from tests.training.tasks import random_task
 from wordvane import InputError, WordvaneError, training
 from wordvane.arrays import unit
 from wordvane.training.algorithms.glove import GloveTask
 from wordvane.training.algorithms.word2vec import Word2VecTask
 from wordvane.training.backends.torch import batched_engine
-from wordvane.training.corpus.encoding import read_corpus
-from wordvane.training.corpus.sources import open_corpus
 from wordvane.training.kernels.glove import BIAS
 
 LINES = ["red fox ran far", "one", "red hen ran to the fox den"]
 
 
 def make(kind, folder, **settings):
-    chosen = training.Settings(dim=7, min_count=1, sample=0, window=3, backend="torch", **settings)
-    corpus = read_corpus(open_corpus(LINES, chosen), chosen, folder)
-    task = kind(corpus, chosen.resolve(corpus.profile))
-    task.weights[:, :7] = np.random.default_rng(0).normal(0, 0.5, (len(task.weights), 7))
+    task = random_task(kind, folder, LINES, window=3, **settings)
     return task, batched_engine(task)
 
 

@@ -10,13 +10,12 @@ import torch
 import wordvane
 from tests.helpers import TINY, topic_purity
 from tests.training.objectives import glove_gradients, logistic_loss, predictive_step
+from tests.training.tasks import random_task
 from tests.training.test_run import interrupt_after
 from wordvane.training.algorithms.cooccurrence import PAIR
 from wordvane.training.algorithms.glove import GloveTask
 from wordvane.training.algorithms.word2vec import Word2VecTask
 from wordvane.training.backends.torch.cuda import on_device, open_device
-from wordvane.training.corpus.encoding import read_corpus
-from wordvane.training.corpus.sources import open_corpus
 from wordvane.training.kernels.glove import BIAS, BIAS_SQUARES, VECTOR_SQUARES
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
@@ -28,10 +27,7 @@ LINES = ["red fox ran far", "one", "red hen ran to the fox den and the hen ran f
 
 
 def make(kind, folder, lines=LINES, **settings):
-    chosen = wordvane.Settings(dim=7, min_count=1, sample=0, device=DEVICE, backend="torch", **settings)
-    corpus = read_corpus(open_corpus(lines, chosen), chosen, folder)
-    task = kind(corpus, chosen.resolve(corpus.profile))
-    task.weights[:, :7] = np.random.default_rng(0).normal(0, 0.5, (len(task.weights), 7))
+    task = random_task(kind, folder, lines, device=DEVICE, **settings)
     return task, fused_engine(task)
 
 

@@ -1,81 +1,22 @@
-"""The explorer and the API reference in headless Chromium."""
+"""The explorer in headless Chromium."""
 
 import json
 import os
 import re
-import shutil
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import combinations
-from urllib.parse import unquote, urlencode
+from urllib.parse import urlencode
 
-import httpx
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import wordvane
+from tests.app.pages.keys import KEY, type_key
 from tests.helpers import serving
 
-CHROMIUM = os.environ.get("CHROMIUM") or next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-KEY = "s3-cret"
 PHONE = {"width": 360, "height": 740}
 VIEWS = ["Neighbours", "Analogy", "Compare", "Map", "Texts", "N-grams", "Model"]
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH or in $CHROMIUM")
-
-
-@pytest.fixture(scope="module")
-def cities(tmp_path_factory):
-    words = ["new_york", "los_angeles", "albany", "sacramento", "new", "york", "france", "spain", "britain"]
-    vectors = np.random.default_rng(0).normal(size=(len(words), 8))
-    return wordvane.from_arrays(words, vectors, tmp_path_factory.mktemp("explorer") / "cities")
-
-
-@pytest.fixture(scope="module")
-def server(english, korean, plain, cities, tmp_path_factory):
-    log = tmp_path_factory.mktemp("explorer") / "log"
-    with serving(log, english.path, korean.path, plain.path, cities.path, "--api-key", KEY) as client:
-        yield str(client.base_url)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def open_page(browser):
-    """Open an address. Afterwards, check that no script failed, broke the page's policy or asked another host."""
-    problems, pages = [], []
-
-    def open_page(site, path="", **options):
-        page = browser.new_page(**options)
-        pages.append(page)
-        page.set_default_timeout(10_000)
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
-        page.on("request", lambda request: request.url.startswith((site, "blob:")) or problems.append(request.url))
-        assert "default-src 'self'" in page.goto(f"{site}/{path}").headers["content-security-policy"]
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert not problems
 
 
 @pytest.fixture
@@ -89,46 +30,6 @@ def visit(open_page, server):
         return page
 
     return visit
-
-
-class Proxy(BaseHTTPRequestHandler):
-    """Serves the server under /words, unless `server.fault` is a status to give in its place, or "hang up"."""
-
-    def do_GET(self):
-        body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        if self.server.fault == "hang up":
-            return
-        reply = httpx.Response(self.server.fault or 404, html="<h1>nginx</h1>")
-        if not self.server.fault and self.path.startswith("/words/"):
-            path = self.path.removeprefix("/words")
-            reply = self.server.upstream.request(self.command, path, headers=self.headers.items(), content=body)
-        self.send_response_only(reply.status_code)
-        for name, value in reply.headers.items():
-            self.send_header(name, value)
-        self.send_header("connection", "close")
-        self.end_headers()
-        self.wfile.write(reply.content)
-
-    def do_POST(self):
-        self.do_GET()
-
-
-@pytest.fixture
-def proxy(server):
-    with (
-        httpx.Client(base_url=server, trust_env=False) as upstream,
-        ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy,
-    ):
-        proxy.upstream, proxy.fault, proxy.url = upstream, None, f"http://127.0.0.1:{proxy.server_port}/words"
-        threading.Thread(target=proxy.serve_forever, args=[0.02]).start()
-        yield proxy
-        proxy.shutdown()
-
-
-def type_key(page, key=KEY):
-    expect(page.get_by_label("This server needs a key")).to_be_focused()
-    page.keyboard.insert_text(key)
-    page.keyboard.press("Enter")
 
 
 def ranked(page):
@@ -466,30 +367,3 @@ def test_every_view_fits_a_phone_in_dark_mode(visit, beside):
         expect(page.locator("article").first.locator(".ranking, .heat, .map, .weights, dl").first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], view
     expect(page.locator("body")).to_have_css("background-color", "rgb(17, 22, 21)")
-
-
-@pytest.mark.parametrize("model", ["english", "한국어"])
-def test_every_example_in_the_reference_runs_as_offered(open_page, proxy, model):
-    page = open_page(proxy.url, "docs")
-    type_key(page)
-    with page.expect_navigation(url=re.compile("model=")):
-        page.get_by_label("Examples for").select_option(model)
-    paths = [path for path in proxy.upstream.get("/openapi.json").json()["paths"] if path.startswith("/v1")]
-    assert len(paths) >= 18
-    for path in paths:
-        operation = page.locator(".opblock", has=page.locator(f'[data-path="{path}"]'))
-        toggle = operation.locator(".opblock-summary-control")
-        toggle.dispatch_event("click")  # a click by mouse would first wait out each animation
-        operation.locator(".responses-table").wait_for()
-        with page.expect_response(re.compile("/words/v1/")) as caught:
-            operation.locator("button.execute").dispatch_event("click")
-        reply = caught.value.text()
-        assert caught.value.ok and '"error"' not in reply and '"known":false' not in reply, (path, reply)
-        sent = unquote(caught.value.url) + (caught.value.request.post_data or "")
-        assert model in sent or path == "/v1/models"
-        toggle.dispatch_event("click")
-
-
-def test_the_openapi_document_tells_nothing_of_the_models(server):
-    document = httpx.get(f"{server}/openapi.json", trust_env=False).text
-    assert "english" not in document and '"example":{"words":["france","spain","tax"]}' in document

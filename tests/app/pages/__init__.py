@@ -1,0 +1,1 @@
+"""Tests of the explorer and the API reference."""
