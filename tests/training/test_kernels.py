@@ -39,13 +39,14 @@ def random_weights(rows, dim, extras=0):
 @pytest.mark.parametrize("dim", DIMS)
 @pytest.mark.parametrize("cbow", [False, True])
 @pytest.mark.parametrize("subwords", [False, True])
+@pytest.mark.parametrize("stop", [4, 5], ids=["odd", "even"])
 @pytest.mark.parametrize(("negatives", "rate", "tolerance"), [([21, 22, 22], 0.1, 1e-5), (range(21, 34), 1e-3, 5e-5)])
-def test_window_step_is_the_gradient(dim, cbow, subwords, negatives, rate, tolerance):
+def test_window_step_is_the_gradient(dim, cbow, subwords, stop, negatives, rate, tolerance):
     """Groups of targets are stepped in turn, so with several the match is to first order in the rate."""
     inputs = [[word, *([5 + word, 10, 10 + word % 2] if subwords else [])][: 1 + word] for word in range(5)]
     words, centre, signed = (np.array([0, 1, 2, 3, 1], np.int32), 2, [(20, 1), *((row, -1) for row in negatives)])
     weights = random_weights(34, dim)
-    contexts = [0, 1, 3, 1]
+    contexts = [0, 1, 3, 1][: stop - 1]
     examples = [(group, logistic_loss(signed)) for group in ([contexts] if cbow else [[word] for word in contexts])]
     expected, expected_loss = predictive_step(weights, inputs, examples, rate)
 
@@ -55,7 +56,7 @@ def test_window_step_is_the_gradient(dim, cbow, subwords, negatives, rate, toler
         targets[divmod(place, GROUP)], signs[divmod(place, GROUP)] = row, sign
     before = weights.copy()
     rows = Inputs(offsets(np.array(list(map(len, inputs)))), np.concatenate(inputs, dtype=np.int32))
-    text = Text(words, np.tile(np.array([0, 5], np.int32), (5, 1)), centre, centre + 1, 2)
+    text = Text(words, np.tile(np.array([0, stop], np.int32), (5, 1)), centre, centre + 1, 2)
     scored = Targets(np.zeros(5, np.int32), np.array([0, groups]), targets - 34, signs)  # as a thread's own rows
     halves = as_rows(weights[:20]), as_rows(weights[20:])
     loss, count = train_windows(
@@ -167,10 +168,8 @@ def test_negatives_follow_the_table_and_never_oppose_the_word(negative, reuse):
         np.zeros((len(words) * groups, GROUP), np.int32),
         np.zeros((len(words) * groups, SCORES), np.float32),
     )
-    noise = Noise(
-        alias_table(weights), np.arange(100, 105, dtype=np.int32), np.empty((negative, POOL), np.int32), reuse
-    )
-    draw_negatives(words, noise, 3, Targets(words, np.arange(1), targets, signs))
+    noise = Noise.of(alias_table(weights), np.arange(100, 105, dtype=np.int32), reuse)
+    draw_negatives(words, noise, 3, np.empty((negative, POOL), np.int32), Targets(words, np.arange(1), targets, signs))
     targets, signs = targets.reshape(len(words), -1) - 100, signs[:, :GROUP].reshape(len(words), -1)
     assert (targets[:, 0] == 0).all() and (signs[:, 0] == 1).all() and not signs[:, negative + 1 :].any()
     drawn = targets[:, 1 : negative + 1]

@@ -35,8 +35,9 @@ class Sampler(NamedTuple):
     file: int
     keep: Floats  # (words,): the chance that subsampling keeps each word
     window: int
-    noise: Noise  # its pool is empty for the hierarchical loss
-    ids: Ints  # work space, as are the rest: (tokens in a chunk,)
+    noise: Noise
+    pool: Ints  # work space, as are the rest: (negatives for each example, POOL), so empty for the hierarchical loss
+    ids: Ints  # (tokens in a chunk,)
     words: Ints
     windows: Ints
     targets: Targets  # for the hierarchical loss, the words' paths with `words` as their keys
@@ -47,7 +48,7 @@ def train_chunks(
     weights: Array, queue: Queue, sampler: Sampler, inputs: Inputs, objective: Objective, ring: Ring, hot: HotRows
 ) -> None:
     """Train Word2Vec or FastText. A negative row number in `inputs` or `sampler` means the thread's own copy."""
-    file, keep, window, noise, buffer, words, windows, targets = sampler
+    file, keep, window, noise, pool, buffer, words, windows, targets = sampler
     copy_hot_rows(weights, hot)
     while True:
         at = increment(queue.taken, 0)
@@ -61,8 +62,8 @@ def train_chunks(
         if first == last:
             continue
         text = Text(words[:count], windows, first, last, window)
-        if len(noise.pool):
-            draw_negatives(text.words, noise, chunk.seed + 1, targets)
+        if len(pool):
+            draw_negatives(text.words, noise, chunk.seed + 1, pool, targets)
         loss, examples = train_windows((weights, hot.copies), inputs, text, targets, objective, chunk.rate, ring)
         queue.losses[at, 0], queue.losses[at, 1] = loss, examples
         merge_hot_rows(weights, hot)

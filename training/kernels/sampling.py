@@ -34,10 +34,14 @@ class Targets(NamedTuple):
 class Noise(NamedTuple):
     """How negatives are drawn."""
 
-    alias: Array  # (words,): see `build_alias`
-    output_rows: Ints  # (words,)
-    pool: Ints  # (negatives for each example, POOL): a thread's work space
-    reuse: int  # how many blocks of positions a pool serves
+    shares: Floats  # (words,): see `build_alias`
+    choices: Ints  # (words, 2): the output rows of a slot's other word, and of its own
+    reuse: int  # how many blocks of positions a pool of draws serves
+
+    @classmethod
+    def of(cls, alias: Array, output_rows: Ints, reuse: int) -> "Noise":
+        """An alias table of words, as one of their output rows."""
+        return cls(alias["share"].copy(), np.stack([output_rows[alias["other"]], output_rows], axis=1), reuse)
 
 
 @kernel
@@ -69,31 +73,31 @@ def draw_windows(
 
 
 @kernel
-def draw_negatives(words: Ints, noise: Noise, seed: int, targets: Targets) -> None:
+def draw_negatives(words: Ints, noise: Noise, seed: int, pool: Ints, targets: Targets) -> None:
     """Fill each word's groups with its own output row (sign +1) and `len(pool)` drawn ones (sign -1).
 
     Negatives are drawn into a pool, which serves `reuse` blocks of positions in changing combinations, so
     that their rows are still in cache. A draw that hits the word itself gets sign 0, and has no effect.
     """
-    alias, output_rows, pool, reuse = noise
+    shares, choices, reuse = noise
     negative, groups = len(pool), len(pool) // GROUP + 1
     for block in range(-(-len(words) // POOL)):
         if block % reuse == 0:
             for place in range(negative):
                 for entry in range(POOL):
                     bits = random_bits(seed, (block * negative + place) * POOL + entry)
-                    slot = np.uint32(below(bits, len(alias)))
-                    kept = chance(bits) < alias[slot].share
-                    pool[place, entry] = output_rows[kept * slot + (not kept) * alias[slot].other]
-        start, size = block * POOL, min(POOL, len(words) - block * POOL)
-        for place in range(groups * GROUP):
-            part, lane = np.uint64(place // GROUP), np.uint64(place % GROUP)
-            for entry in range(size):
-                own = output_rows[np.uint32(words[np.uint64(start + entry)])]
-                target = pool[place - 1, (entry + place * block) & (POOL - 1)] if 0 < place <= negative else own
-                which = np.uint64((start + entry) * groups) + part
-                targets.rows[which, lane] = target
-                targets.signs[which, lane] = (place == 0) - (target != own)
+                    slot = np.uint32(below(bits, len(shares)))
+                    pool[place, entry] = choices[slot, np.uint8(chance(bits) < shares[slot])]
+        for position in range(block * POOL, min(len(words), (block + 1) * POOL)):
+            own = choices[np.uint32(words[np.uint64(position)]), 1]
+            for part in range(groups):
+                which = np.uint64(position * groups + part)
+                for lane in range(GROUP):
+                    place = part * GROUP + lane
+                    entry = (position + place * block) & (POOL - 1)
+                    target = pool[np.uint64(place - 1), entry] if 0 < place <= negative else own
+                    targets.rows[which, lane] = target
+                    targets.signs[which, lane] = (place == 0) - (target != own)
 
 
 @kernel

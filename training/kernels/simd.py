@@ -1,7 +1,7 @@
 """Explicit SIMD for Numba: stacks of float32 vectors that live in registers.
 
-A `Stack` is a few vectors. Arithmetic is elementwise, and a stack of one, or a number, pairs with every
-vector of the other operand. So `load(six_rows, column) * load(one_row, column)` is six multiplications.
+A `Stack` is a few vectors. Arithmetic is elementwise, and the shorter operand starts over when it runs
+out. So `repeat(load(two_rows, column)) * load(six_rows, column)` is all twelve products.
 LLVM lowers the vectors to whatever the CPU has.
 
 Kernels see a matrix through `as_rows`, which makes its width part of its type. Each width is then
@@ -28,7 +28,7 @@ _FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is 
 LANES = 16 if "+avx512f" in _FEATURES else 8
 LINE = 16  # floats in a cache line
 GROUP = 6  # rows scored together: twice six vectors and three temporaries fill AVX2's sixteen registers
-SCORES = 8  # lanes of the vector that holds one number for each row of a group
+SCORES = 8  # lanes that hold one number for each row of a group. Two such sets share a vector.
 
 Row = Any  # to the type checker; inside a kernel, a pointer to float32 or a tuple of them
 Vectors = Any  # inside a kernel, a Stack
@@ -117,6 +117,10 @@ def _call(builder: Any, name: str, *vectors: Any) -> Any:
     return builder.call(function, vectors)
 
 
+def _sum(builder: Any, *vectors: Any) -> Any:
+    return reduce(lambda a, b: builder.fadd(a, b, flags=_FAST), vectors)
+
+
 def _row_pointer(builder: Any, matrix: Any, index: Any) -> Any:
     if isinstance(matrix, list):  # a select, where a branch would be mispredicted
         first, second = matrix
@@ -153,6 +157,19 @@ def group(_: Any, matrix: Any, indices: Any, which: Any) -> Any:
     return _emit(types.UniTuple(_POINTER, GROUP), (matrix, indices, which), body)
 
 
+@intrinsic
+def pair(_: Any, matrix: Any, indices: Any, first: Any) -> Any:
+    """Pointers to the rows `indices[first : first + 2]`. If `indices` is a tuple, to its rows instead."""
+
+    def body(builder: Any, matrix: Any, indices: Any, first: Any) -> Any:
+        if not isinstance(indices, list):
+            places = [builder.gep(indices.data, [builder.add(first, first.type(n))]) for n in range(2)]
+            indices = [builder.zext(builder.load(place), first.type) for place in places]
+        return [_row_pointer(builder, matrix, index) for index in indices]
+
+    return _emit(types.UniTuple(_POINTER, getattr(indices, "count", 2)), (matrix, indices, first), body)
+
+
 def _loader(lanes: int) -> Any:
     @intrinsic
     def load(_: Any, rows: Any, column: Any) -> Any:
@@ -166,7 +183,7 @@ def _loader(lanes: int) -> Any:
 
 
 load = _loader(LANES)  # one vector from each row, starting at a column
-load_scores = _loader(SCORES)
+load_signs, load_scores = _loader(SCORES), _loader(2 * SCORES)
 
 
 @intrinsic
@@ -200,13 +217,14 @@ def write(_: Any, rows: Any, index: Any, stack: Any) -> Any:
 
 
 @intrinsic
-def spread(_: Any, numbers: Any) -> Any:
-    """GROUP vectors, each filled with one of the first numbers of a row."""
+def spread(_: Any, numbers: Any, rows: Any) -> Any:
+    """GROUP vectors for each of the rows, each filled with one number of that row's set of SCORES."""
+    places = [which * SCORES + lane for which in range(rows.count) for lane in range(GROUP)]
 
-    def body(builder: Any, numbers: Any) -> Any:
-        return [_splat(builder, builder.load(builder.gep(numbers[0], [_I32(n)])), LANES) for n in range(GROUP)]
+    def body(builder: Any, numbers: Any, _: Any) -> Any:
+        return [_splat(builder, builder.load(builder.gep(numbers[0], [_I32(n)])), LANES) for n in places]
 
-    return _emit(Stack(GROUP, LANES), (numbers,), body)
+    return _emit(Stack(len(places), LANES), (numbers, rows), body)
 
 
 def _zeros(count: int, lanes: int) -> Any:
@@ -217,42 +235,46 @@ def _zeros(count: int, lanes: int) -> Any:
     return zeros
 
 
-zero_group, zero_scores = _zeros(GROUP, LANES), _zeros(1, SCORES)
+zero_group, zero_scores = _zeros(GROUP, LANES), _zeros(1, 2 * SCORES)
 
 
-def _writer(adding: bool) -> Any:
-    @intrinsic
-    def put(_: Any, rows: Any, column: Any, stack: Any) -> Any:
-        def body(builder: Any, rows: Any, column: Any, vectors: Any) -> None:
-            for pointer, vector in zip(rows, vectors, strict=True):
-                place = _place(builder, pointer, column, stack.lanes)
-                value = builder.fadd(builder.load(place, align=4), vector, flags=_FAST) if adding else vector
-                builder.store(value, place, align=4)
+@intrinsic
+def store(_: Any, rows: Any, column: Any, stack: Any) -> Any:
+    """Replace one vector of each row."""
 
-        return _emit(types.void, (rows, column, stack), body)
+    def body(builder: Any, rows: Any, column: Any, vectors: Any) -> None:
+        for pointer, vector in zip(rows, vectors, strict=True):
+            builder.store(vector, _place(builder, pointer, column, stack.lanes), align=4)
 
-    return put
+    return _emit(types.void, (rows, column, stack), body)
 
 
-store = _writer(adding=False)
-add_to = _writer(adding=True)  # one row after another, so a row that is listed twice gets both
+@intrinsic
+def add_to(_: Any, rows: Any, column: Any, stack: Any) -> Any:
+    """Add one vector to each row. One row follows another, so a row that is listed twice gets both."""
+
+    def body(builder: Any, rows: Any, column: Any, vectors: Any) -> None:
+        for pointer, vector in zip(rows, vectors, strict=True):
+            place = _place(builder, pointer, column, stack.lanes)
+            builder.store(_sum(builder, builder.load(place, align=4), vector), place, align=4)
+
+    return _emit(types.void, (rows, column, stack), body)
 
 
 @intrinsic
 def prefetch(_: Any, rows: Any, column: Any) -> Any:
     """Start fetching the cache line at a column of each row or one-dimensional array.
 
-    A group's rows are few and about to be written, so they are claimed from other cores now. Single rows can
-    come by the hundred, which would flush the first-level cache, so they stop at the second.
+    Rows are about to be written, so they are claimed from other cores now. Arrays are only read.
     """
-    writing, level = (1, 3) if isinstance(rows, types.UniTuple) else (0, 2)
+    writing = not isinstance(rows, types.Array)
 
     def body(builder: Any, rows: Any, column: Any) -> None:
         signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
         function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
         for pointer in rows if isinstance(rows, list) else [rows.data]:
             address = builder.bitcast(builder.gep(pointer, [column]), cgutils.voidptr_t)
-            builder.call(function, [address, _I32(writing), _I32(level), _I32(1)])
+            builder.call(function, [address, _I32(int(writing)), _I32(3), _I32(1)])
 
     return _emit(types.void, (rows, column), body)
 
@@ -315,27 +337,50 @@ def power_of_two(_: Any, stack: Any) -> Any:
     return _emit(stack, (stack,), lambda builder, vectors: [convert(builder, vector) for vector in vectors])
 
 
+# Rearranging
+
+
+@intrinsic
+def repeat(_: Any, stack: Any) -> Any:
+    """Each vector GROUP times in a row."""
+    result = Stack(stack.count * GROUP, stack.lanes)
+    return _emit(result, (stack,), lambda builder, vectors: [vector for vector in vectors for _ in range(GROUP)])
+
+
+@intrinsic
+def join(_: Any, low: Any, high: Any) -> Any:
+    """Two vectors as one of twice the length."""
+    lanes = 2 * low.lanes
+    return _emit(Stack(1, lanes), (low, high), lambda builder, a, b: [_shuffle(builder, *a, *b, range(lanes))])
+
+
 # Reductions
 
 
 @intrinsic
-def fold(_: Any, start: Any, stack: Any) -> Any:
-    """One vector plus every vector of a stack."""
+def deal(_: Any, start: Any, stack: Any) -> Any:
+    """Each vector of `start` plus its share of a stack that is dealt out in turn."""
 
     def body(builder: Any, start: Any, vectors: Any) -> Any:
-        for vector in vectors:
-            start = [builder.fadd(start[0], vector, flags=_FAST)]
-        return start
+        return [_sum(builder, first, *vectors[n :: len(start)]) for n, first in enumerate(start)]
 
     return _emit(start, (start, stack), body)
 
 
-def _halve(builder: Any, vector: Any, lanes: int) -> Any:
-    """Add a vector's halves until `lanes` are left."""
-    while (count := vector.type.count) > lanes:
-        low, high = (_shuffle(builder, vector, vector, range(at, at + count // 2)) for at in (0, count // 2))
-        vector = builder.fadd(low, high)
-    return vector
+@intrinsic
+def fold(_: Any, start: Any, stack: Any) -> Any:
+    """Each vector of `start` plus its run of GROUP vectors in a stack."""
+
+    def body(builder: Any, start: Any, vectors: Any) -> Any:
+        return [_sum(builder, first, *vectors[n * GROUP : (n + 1) * GROUP]) for n, first in enumerate(start)]
+
+    return _emit(start, (start, stack), body)
+
+
+def _add_blocks(builder: Any, a: Any, b: Any, size: int) -> Any:
+    """Cut a and then b into blocks of `size` lanes, and add them in pairs."""
+    picks = [lane for lane in range(2 * a.type.count) if lane // size % 2 == 0]
+    return builder.fadd(_shuffle(builder, a, b, picks), _shuffle(builder, a, b, [lane + size for lane in picks]))
 
 
 @intrinsic
@@ -343,26 +388,31 @@ def total(_: Any, stack: Any) -> Any:
     """The sum of every lane of every vector."""
 
     def body(builder: Any, vectors: Any) -> Any:
-        vector = reduce(lambda a, b: builder.fadd(a, b, flags=_FAST), vectors)
-        return builder.extract_element(_halve(builder, vector, 1), _I32(0))
+        vector = _sum(builder, *vectors)
+        while (half := vector.type.count // 2) > 0:
+            vector = builder.fadd(*(_shuffle(builder, vector, vector, range(at, at + half)) for at in (0, half)))
+        return builder.extract_element(vector, _I32(0))
 
     return _emit(types.float32, (stack,), body)
 
 
 @intrinsic
 def totals(_: Any, stack: Any) -> Any:
-    """A vector of SCORES lanes whose lane n is the sum of vector n. It transposes as it adds."""
+    """The sum of each vector of one or two groups, as two sets of SCORES. It transposes as it adds."""
 
     def body(builder: Any, vectors: Any) -> Any:
-        def add_pairs(a: Any, b: Any, picks: list[int], gap: int) -> Any:
+        def add_lanes(a: Any, b: Any, first: list[int], gap: int) -> Any:
+            picks = first + [lane + SCORES for lane in first]
             return builder.fadd(_shuffle(builder, a, b, picks), _shuffle(builder, a, b, [n + gap for n in picks]))
 
-        level = [_halve(builder, vector, SCORES) for vector in vectors]
-        for _ in range(2):  # within 128-bit halves, where shuffles are cheapest
+        level = [
+            _add_blocks(builder, a, b, SCORES) if LANES > SCORES else _shuffle(builder, a, b, range(2 * SCORES))
+            for a, b in zip(vectors[:GROUP], vectors[-GROUP:], strict=True)
+        ]
+        for _ in range(2):  # within 128-bit quarters, where shuffles are cheapest
             level += level[-1:] * (len(level) % 2)
-            level = [
-                add_pairs(a, b, [0, 2, 8, 10, 4, 6, 12, 14], 1) for a, b in zip(level[::2], level[1::2], strict=True)
-            ]
-        return [add_pairs(level[0], level[-1], [0, 1, 2, 3, 8, 9, 10, 11], 4)]
+            pairs = zip(level[::2], level[1::2], strict=True)
+            level = [add_lanes(a, b, [0, 2, 16, 18, 4, 6, 20, 22], 1) for a, b in pairs]
+        return [add_lanes(level[0], level[-1], [0, 1, 2, 3, 16, 17, 18, 19], 4)]
 
-    return _emit(Stack(1, SCORES), (stack,), body)
+    return _emit(Stack(1, 2 * SCORES), (stack,), body)

@@ -22,16 +22,21 @@ from wordvane.training.kernels.simd import (
     Vectors,
     add_to,
     copysign,
+    deal,
     floor,
     fold,
     group,
+    join,
     load,
     load_scores,
+    load_signs,
     maximum,
+    pair,
     power_of_two,
     prefetch,
     prefetch_row,
     read,
+    repeat,
     row,
     spread,
     store,
@@ -44,6 +49,7 @@ from wordvane.training.kernels.simd import (
 )
 
 AHEAD = 3  # positions between fetching a row and using it
+PARTS = 3  # a word's rows are fetched between other work, as all at once would stall the core until most had come
 
 
 class Inputs(NamedTuple):
@@ -63,9 +69,9 @@ class Objective(NamedTuple):
 class Ring(NamedTuple):
     """A thread's work space for the words in the sliding window. Its size is a power of two above 2 × window."""
 
-    hidden: Array  # (2 × size + 2,) rows: the vectors in training, the same as gathered, and both for CBOW's mean
+    hidden: Array  # (2 × size + 3,) rows: the vectors in training, the same as gathered, both for CBOW's mean, zeros
     sizes: Floats  # (size,): how many input rows each vector is the mean of
-    members: Ints  # (size,): the slots of one centre's context
+    members: Ints  # (size,): the slots of one centre's context, then the row of zeros to complete the last pair
     gradients: Floats  # (size, SCORES)
 
 
@@ -95,30 +101,32 @@ def step(
     """One gradient step on Σ -log σ(sign · h·o), for `count` hidden vectors h against one group of rows o.
 
     With g = rate · sign · σ(-sign · h·o), each h gains Σ g·o and each o gains Σ g·h. Returns the losses.
+    The hidden vectors go two at a time, which fills the registers.
     """
     width = width_of(hidden)
-    for member in range(count):
-        h = row(hidden, members[member])
-        products = zero_group()
-        for column in range(0, width, LANES):
-            products += load(targets, column) * load(h, column)
-        store(row(gradients, member), 0, totals(products) * signs)
+    for member in range(0, count, 2):
+        h = pair(hidden, members, member)
+        products = repeat(load(h, 0)) * load(targets, 0)
+        for column in range(LANES, width, LANES):
+            products += repeat(load(h, column)) * load(targets, column)
+        store(row(gradients, member), 0, totals(products))
     losses = zero_scores()
-    for member in range(count):
-        error, loss = logistic(load_scores(row(gradients, member), 0))
-        store(row(gradients, member), 0, error * (signs * rate))
-        losses += loss
+    for member in range(0, count, 2):
+        both = join(signs, signs * np.float32(member + 1 < count))
+        error, loss = logistic(load_scores(row(gradients, member), 0) * both)
+        store(row(gradients, member), 0, error * (both * rate))
+        losses += loss * (both * both)
     for column in range(0, width, LANES):
         prefetch(upcoming, column)
         outputs = load(targets, column)
         changes = zero_group()
-        for member in range(count):
-            h, g = row(hidden, members[member]), spread(row(gradients, member))
-            values = load(h, column)
-            changes += g * values
+        for member in range(0, count, 2):
+            h = pair(hidden, members, member)
+            g, values = spread(row(gradients, member), h), load(h, column)
+            changes = deal(changes, g * repeat(values))
             store(h, column, fold(values, g * outputs))
         add_to(targets, column, changes)
-    return losses * signs * signs
+    return losses
 
 
 @inlined
@@ -138,6 +146,13 @@ def scatter(weights: Rows, rows: Ints, start: int, stop: int, change: Vectors) -
 
 
 @inlined
+def _fetch(weights: Rows, inputs: Inputs, word: int, part: int) -> None:
+    start, size = inputs.starts[word], np.uint32(inputs.starts[word + 1] - inputs.starts[word])
+    for at in range(start + size * part // PARTS, start + size * (part + 1) // PARTS):
+        prefetch_row(weights, inputs.rows[np.uint64(at)])
+
+
+@inlined
 def _shrink(weights: Rows, index: int, decay: float) -> None:
     write(weights, index, read(weights, index) * (np.float32(1) - decay))
 
@@ -152,62 +167,86 @@ def blend(hidden: Array, sizes: Floats, members: Ints, count: int) -> Vectors:
     return summed * (np.float32(1) / terms)
 
 
+@inlined
+def _enter(weights: Rows, inputs: Inputs, word: int, ring: Ring, slot: int) -> None:
+    start, stop = inputs.starts[word], inputs.starts[word + 1]
+    h = gather(weights, inputs.rows, start, stop)
+    write(ring.hidden, slot, h)
+    write(ring.hidden, len(ring.sizes) + slot, h)
+    ring.sizes[slot] = stop - start
+
+
+@inlined
+def _leave(weights: Rows, inputs: Inputs, word: int, ring: Ring, slot: int) -> None:
+    change = read(ring.hidden, slot) - read(ring.hidden, len(ring.sizes) + slot)
+    scatter(weights, inputs.rows, inputs.starts[word], inputs.starts[word + 1], change)
+
+
+@inlined
+def _train_centre(
+    weights: Rows, targets: Targets, key: int, later: int, count: int, cbow: bool, rate: float, ring: Ring
+) -> Vectors:
+    """Step the ring's first `count` members against the groups of `key`, while fetching those of `later`."""
+    _, starts, target_rows, signs = targets
+    hidden, sizes, members, gradients = ring
+    mean, losses = 2 * len(sizes), zero_scores()
+    if cbow:
+        h = blend(hidden, sizes, members, count)
+        write(hidden, mean, h)
+        write(hidden, mean + 1, h)
+    for which in range(starts[key], starts[key + 1]):
+        upcoming = max(starts[later], starts[later + 1] - starts[key + 1] + which)
+        rows, next_rows = group(weights, target_rows, which), group(weights, target_rows, upcoming)
+        sign = load_signs(row(signs, which), 0)
+        if cbow:
+            losses += step(hidden, (mean,), 1, rows, next_rows, sign, rate, gradients)
+        else:
+            losses += step(hidden, members, count, rows, next_rows, sign, rate, gradients)
+    if cbow:
+        scatter(hidden, members, 0, count, read(hidden, mean) - read(hidden, mean + 1))
+    return losses
+
+
 @kernel
 def train_windows(
     weights: Rows, inputs: Inputs, text: Text, targets: Targets, objective: Objective, rate: float, ring: Ring
 ) -> tuple[float, int]:
     """Train each centre of the text against its window. Returns the summed loss and the number of examples."""
     words, windows, first, last, window = text
-    keys, group_starts, target_rows, signs = targets
-    hidden, sizes, members, gradients = ring
     cbow, decays = objective
-    gathered, mean, mask, end = len(sizes), 2 * len(sizes), len(sizes) - 1, len(words) - 1
+    mask, end = len(ring.sizes) - 1, len(words) - 1
     losses, examples = zero_scores(), 0
     for centre in range(-window, len(words) + window):
         entering, leaving = centre + window, centre - window
-        word = words[min(entering + AHEAD, end)]
-        for at in range(inputs.starts[word], inputs.starts[word + 1]):
-            prefetch_row(weights, inputs.rows[at])
+        coming = words[min(entering + AHEAD, end)]
+        _fetch(weights, inputs, coming, 0)
+        prefetch(decays, coming)
         prefetch(inputs.rows, inputs.starts[words[min(entering + 2 * AHEAD, end)]])
         prefetch(inputs.starts, words[min(entering + 3 * AHEAD, end)])
-
         if entering <= end:
-            word, slot = words[entering], entering & mask
-            h = gather(weights, inputs.rows, inputs.starts[word], inputs.starts[word + 1])
-            write(hidden, slot, h)
-            write(hidden, gathered + slot, h)
-            sizes[slot] = inputs.starts[word + 1] - inputs.starts[word]
+            _enter(weights, inputs, words[entering], ring, entering & mask)
+        _fetch(weights, inputs, coming, 1)
 
         count = windows[centre, 1] - windows[centre, 0] - 1 if first <= centre < last else 0
         if count > 0:
             for member in range(count):
                 position = windows[centre, 0] + member
-                members[member] = position + (position >= centre) & mask
-            if cbow:
-                h = blend(hidden, sizes, members, count)
-                write(hidden, mean, h)
-                write(hidden, mean + 1, h)
-            key, later = keys[centre], keys[min(centre + AHEAD, end)]
-            for which in range(group_starts[key], group_starts[key + 1]):
-                upcoming = max(group_starts[later], group_starts[later + 1] - group_starts[key + 1] + which)
-                rows, next_rows = group(weights, target_rows, which), group(weights, target_rows, upcoming)
-                sign = load_scores(row(signs, which), 0)
-                if cbow:
-                    losses += step(hidden, (mean,), 1, rows, next_rows, sign, np.float32(rate), gradients)
-                else:
-                    losses += step(hidden, members, count, rows, next_rows, sign, np.float32(rate), gradients)
-            if cbow:
-                scatter(hidden, members, 0, count, read(hidden, mean) - read(hidden, mean + 1))
+                ring.members[member] = position + (position >= centre) & mask
+            ring.members[count] = len(ring.hidden) - 1
+            key, later = targets.keys[centre], targets.keys[min(centre + AHEAD, end)]
+            furthest = targets.starts[targets.keys[min(centre + 3 * AHEAD, end)]]
+            prefetch(targets.rows[furthest], 0)
+            prefetch(targets.signs[furthest], 0)
+            losses += _train_centre(weights, targets, key, later, count, cbow, np.float32(rate), ring)
             examples += 1 if cbow else count
             decay = np.float32(rate) * decays[words[centre]]
             if decay > 0:
-                _shrink(hidden, centre & mask, decay)
-                _shrink(weights, target_rows[group_starts[key], 0], decay)
+                _shrink(ring.hidden, centre & mask, decay)
+                _shrink(weights, targets.rows[targets.starts[key], 0], decay)
 
+        _fetch(weights, inputs, coming, 2)
         if leaving >= 0:
-            word, slot = words[leaving], leaving & mask
-            change = read(hidden, slot) - read(hidden, gathered + slot)
-            scatter(weights, inputs.rows, inputs.starts[word], inputs.starts[word + 1], change)
+            _leave(weights, inputs, words[leaving], ring, leaving & mask)
     return total(losses), examples
 
 

@@ -49,7 +49,8 @@ class Word2VecEngine(NumbaEngine):
             paths = paths._replace(rows=numbers[paths.rows])
         self.inputs = Inputs(task.input_starts, numbers[task.input_rows])
         self.hot = [HotRows.of(rows, width) for _ in threads]
-        self.samplers = [self._sampler(numbers[task.first_output :], paths) for _ in threads]
+        noise = Noise.of(task.alias, numbers[task.first_output :], REUSE[settings.algorithm])
+        self.samplers = [self._sampler(noise, paths) for _ in threads]
         self.rings = [empty_ring(settings.window, width) for _ in threads]
 
     def _hot_rows(self, paths: Paths | None) -> Ints:
@@ -73,7 +74,7 @@ class Word2VecEngine(NumbaEngine):
         merges = min(MAX_MERGES, each * (self.replicas.size - 1))
         return workers * min(MAX_STEPS_APART, -(-self.task.steps // (workers * merges)))
 
-    def _sampler(self, output_rows: Ints, paths: Paths | None) -> Sampler:
+    def _sampler(self, noise: Noise, paths: Paths | None) -> Sampler:
         task, settings = self.task, self.task.settings
         size = task.chunk_size + 2 * task.margin
         ids, words, windows = np.empty(size, np.int32), np.empty(size, np.int32), np.empty((size, 2), np.int32)
@@ -84,8 +85,8 @@ class Word2VecEngine(NumbaEngine):
             targets = Targets(
                 np.arange(size, dtype=np.int32), np.arange(size + 1) * groups, *empty_groups(size * groups, 0)
             )
-        noise = Noise(task.alias, output_rows, np.empty((negative, POOL), np.int32), REUSE[settings.algorithm])
-        return Sampler(task.corpus.ids.fileno(), task.keep, settings.window, noise, ids, words, windows, targets)
+        pool = np.empty((negative, POOL), np.int32)
+        return Sampler(task.corpus.ids.fileno(), task.keep, settings.window, noise, pool, ids, words, windows, targets)
 
     def train(self, epoch: int, steps: range) -> Loss:
         cluster, replicas, settings = self.replicas.cluster, self.replicas.local, self.task.settings
@@ -104,5 +105,5 @@ class Word2VecEngine(NumbaEngine):
 def empty_ring(window: int, width: int) -> Ring:
     """The work space of `train_windows`."""
     size = 1 << (2 * window).bit_length()
-    hidden = as_rows(aligned_zeros(2 * size + 2, width))
+    hidden = as_rows(aligned_zeros(2 * size + 3, width))
     return Ring(hidden, aligned_zeros(size), np.empty(size, np.uint32), aligned_zeros(size, SCORES))
