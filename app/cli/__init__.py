@@ -60,6 +60,7 @@ def _load(name: str) -> Any:
     try:
         function = getattr(import_module(f"wordvane.app.cli.{module}"), f"{name.replace('-', '_')}_command")
     finally:
+        gc.freeze()  # or the next collections, and the one at exit, would go through them all
         gc.enable()
     single = typer.Typer(add_completion=False, rich_markup_mode=None)
     single.command(name, help=f"{summary}\n\n{function.__doc__ or ''}")(function)

@@ -8,6 +8,7 @@ import unicodedata
 import zipfile
 from collections import Counter
 
+import numpy as np
 import pandas
 import pytest
 from gensim.models.phrases import Phrases
@@ -20,6 +21,7 @@ from wordvane import InputError, training
 from wordvane.text.rules import TextRules
 from wordvane.training.corpus.encoding import read_corpus
 from wordvane.training.corpus.sources import open_corpus
+from wordvane.training.corpus.strings import StringTable
 
 LINES = ['The cat, "Tom", sat.', "고양이는 서울에 산다", "The dog sat; 3.14 times"]
 TOKENS = [["the", "cat", "tom", "sat"], ["고양이는", "서울에", "산다"], ["the", "dog", "sat", "3.14", "times"]]
@@ -186,3 +188,14 @@ def test_cooccurrence_ratios_are_distance_weighted():
     found = training.cooccurrence_ratios(lines, "Ice", "steam", ["solid", "gas", "water"], min_count=1)
     expected = [(1 / 1.5, 0.5 / 3, 4), (0, 1 / 3, 0), (0.5 / 1.5, 1.5 / 3, 2 / 3)]
     assert [ratio[1:] for ratio in found] == [pytest.approx(row) for row in expected]
+
+
+@given(st.lists(st.text("a\0é \n", max_size=40).map(str.encode), max_size=8))
+def test_strings_are_numbered_as_a_dictionary_would(blocks):
+    """Long strings that differ in one byte, or only by zero bytes, are told apart."""
+    table, numbers = StringTable(b" "), {}
+    for block in [*blocks, *(b"a" * at + b"b" + b"a" * (30 - at) for at in range(30)), *blocks]:
+        lines = [line.split(b" ") for line in block.split(b"\n")]
+        expected = [[*(numbers.setdefault(word, len(numbers)) for word in line if word), -1] for line in lines]
+        assert table.add(block + b"\n").tolist() == [number for line in expected for number in line]
+    assert table.strings(np.arange(len(table))) == list(numbers)

@@ -1,15 +1,25 @@
 """Numbering the distinct strings of a byte stream."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wordvane.arrays import Array, Ints
-from wordvane.training.kernels.interning import intern, rehash
+from wordvane.training.kernels.interning import WORD, cut, intern, rehash
 
 
 def _grown(array: Array, length: int) -> Array:
     larger = np.zeros(length, array.dtype)
     larger[: len(array)] = array
     return larger
+
+
+class Block(NamedTuple):
+    """Bytes that are cut into strings: see `cut`."""
+
+    data: Array
+    bounds: Ints
+    keys: Array
 
 
 class StringTable:
@@ -37,18 +47,30 @@ class StringTable:
         """Each string's length in bytes."""
         return np.diff(self._starts[: self._size + 1]) - 1
 
-    def add(self, data: bytes) -> Ints:
-        """The number of each string in `data`, which ends in a separator, and -1 for each newline."""
+    def cut(self, data: bytes) -> Block:
+        """The half of `add` that leaves the table alone, so that another thread can do it."""
+        padded = np.frombuffer(data + bytes(WORD), np.uint8)
+        bounds, keys = np.empty(len(data) + 1, np.int64), np.empty(len(data), np.uint64)
+        return Block(padded, bounds, keys[: cut(padded, self._splits, bounds, keys)])
+
+    def number(self, block: Block) -> Ints:
+        """The other half."""
+        data, bounds, keys = block
         if (needed := self._starts[self._size] + len(data)) > len(self._text):
             self._text = _grown(self._text[: self._starts[self._size]], 2 * needed)
-        ids = np.empty(len(data), np.int32)
-        at = written = 0
-        while at < len(data):
+        ids = np.empty(2 * len(keys), np.int32)
+        done = written = 0
+        while done < len(keys):
             if self._size == len(self._counts):
                 self._grow()
             state = self._table, self._text, self._starts, self._counts, self._size
-            at, written, self._size = intern(np.frombuffer(data, np.uint8), at, self._splits, ids, written, *state)
+            taken, written, self._size = intern(data, bounds[done:], keys[done:], ids, written, *state)
+            done += taken
         return ids[:written]
+
+    def add(self, data: bytes) -> Ints:
+        """The number of each string in `data`, which ends in a separator, and -1 for each newline."""
+        return self.number(self.cut(data))
 
     def lines(self, span: slice) -> bytes:
         """A range of the strings, each followed by a newline."""

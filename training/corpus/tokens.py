@@ -65,10 +65,10 @@ def read_pieces(source: Source, separators: bytes, scratch: Path) -> Tokens:
     pieces, stream = StringTable(separators), Scratch(scratch, np.int32)
     with ThreadPoolExecutor(1) as helper:  # numbers one block while the next is being read
         numbering: Future[slice] | None = None
-        for block in _whole_pieces(source.blocks, separators):
+        for block in map(pieces.cut, _whole_pieces(source.blocks, separators)):
             if numbering:
                 numbering.result()
-            numbering = helper.submit(lambda data: stream.append(pieces.add(data)), block)
+            numbering = helper.submit(lambda block: stream.append(pieces.number(block)), block)
         if numbering:
             numbering.result()
     return Tokens(pieces, pieces.counts, stream, np.arange(len(pieces) + 1), np.arange(len(pieces), dtype=np.int32))

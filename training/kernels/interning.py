@@ -4,32 +4,66 @@ import numpy as np
 
 from wordvane.arrays import Array, Ints
 from wordvane.training.kernels import inlined, kernel
+from wordvane.training.kernels.simd import prefetch
+from wordvane.training.kernels.system import eight_bytes
 
 NEWLINE = 10
 LINE_END = -1
-EXACT_BYTES = 7  # a string this short is its own key, and needs no comparing
+WORD = 8  # bytes that are read at once. As many spare ones must follow the text.
+HASHED = np.uint64(1 << 63)  # marks the key of a string of WORD bytes or more. A shorter one is its own key.
+AHEAD = 16  # strings between fetching a slot and reading it
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @inlined
 def _home(key: np.uint64, mask: int) -> int:
-    return np.int64((key * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) & mask  # type: ignore[return-value]
+    return np.int64((key ^ key >> np.uint64(29)) * _MIXER >> np.uint64(32)) & mask  # type: ignore[return-value]
+
+
+@inlined
+def _key(data: Array, start: int, stop: int) -> np.uint64:
+    first, last = eight_bytes(data, start), eight_bytes(data, max(start, stop - WORD))
+    marker = np.uint64(1) << np.uint64(8 * min(stop - start, WORD - 1))
+    mixed = (first + np.uint64(stop - start)) * _MIXER
+    for at in range(start + WORD, stop - WORD, WORD):
+        mixed = (mixed ^ mixed >> np.uint64(29) ^ eight_bytes(data, at)) * _MIXER
+    mixed = (mixed ^ mixed >> np.uint64(29) ^ last) * _MIXER
+    return first & marker - np.uint64(1) | marker if stop - start < WORD else mixed | HASHED
 
 
 @inlined
 def _same(data: Array, start: int, stop: int, text: Array, starts: Ints, number: int) -> bool:
-    if starts[number + 1] - starts[number] - 1 != stop - start:
+    """Whether a string of WORD bytes or more is the one with this number."""
+    own, size = starts[number], stop - start
+    if starts[number + 1] - own - 1 != size:
         return False
-    difference = 0
-    for offset in range(stop - start):
-        difference |= data[start + offset] ^ text[starts[number] + offset]
+    difference = eight_bytes(data, stop - WORD) ^ eight_bytes(text, own + size - WORD)
+    difference |= eight_bytes(data, start) ^ eight_bytes(text, own)
+    for offset in range(WORD, size - WORD, WORD):
+        difference |= eight_bytes(data, start + offset) ^ eight_bytes(text, own + offset)
     return difference == 0
+
+
+@kernel
+def cut(data: Array, splits: Array, bounds: Ints, keys: Array) -> int:
+    """Find the strings between the bytes that `splits`, and return how many there are.
+
+    String n is `data[bounds[n]:bounds[n + 1] - 1]`, which may be empty, and has the key `keys[n]`.
+    """
+    bounds[0] = count = 0
+    for at in range(len(data) - WORD):
+        bounds[np.uint64(count + 1)] = at + 1
+        count += splits[data[at]]  # no branch, as it would be mispredicted
+    for n in range(count):
+        keys[n] = _key(data, bounds[n], bounds[n + 1] - 1)
+    return count
 
 
 @kernel
 def intern(
     data: Array,
-    at: int,
-    splits: Array,
+    bounds: Ints,
+    keys: Array,
     ids: Ints,
     written: int,
     table: Array,
@@ -38,43 +72,39 @@ def intern(
     counts: Ints,
     size: int,
 ) -> tuple[int, int, int]:
-    """Append to `ids` the number of each string in `data[at:]`, and LINE_END for each newline.
+    """Append to `ids` the number of each string that `cut` found, and LINE_END for each newline.
 
-    `data` ends in a byte that `splits`. Slots of `table` hold (key, number + 1). New strings go to `text`,
-    each followed by a newline. Stops early if `counts` is full. Returns the new `at`, `written` and `size`.
+    Slots of `table` hold (key, number + 1). New strings go to `text`, each followed by a newline. Stops early if
+    `counts` is full. Returns how many strings were taken, and the new `written` and `size`.
     """
     mask = len(table) - 1
-    while at < len(data) and size < len(counts):
-        start = at
-        packed = mixed = np.uint64(1)
-        while not splits[data[at]]:
-            packed = packed << np.uint64(8) | np.uint64(data[at])
-            mixed = (mixed ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
-            at += 1
-        if at > start:
-            short = at - start <= EXACT_BYTES
-            key = packed if short else mixed | np.uint64(1 << 63)
+    for n in range(len(keys)):
+        if size == len(counts):
+            return n, written, size
+        prefetch(table, 2 * _home(keys[min(n + AHEAD, len(keys) - 1)], mask))
+        start, stop, key = bounds[n], bounds[n + 1] - 1, keys[n]
+        if stop > start:
             slot = _home(key, mask)
             while table[slot, 1] and not (
-                table[slot, 0] == key and (short or _same(data, start, at, text, starts, np.int64(table[slot, 1]) - 1))
+                table[slot, 0] == key
+                and (key < HASHED or _same(data, start, stop, text, starts, np.int64(table[slot, 1]) - 1))
             ):
                 slot = (slot + 1) & mask
             number = int(np.int64(table[slot, 1])) - 1
             if number < 0:
                 number, size = size, size + 1
                 table[slot, 0], table[slot, 1] = key, size
-                for offset in range(at - start):
+                for offset in range(stop - start):
                     text[starts[number] + offset] = data[start + offset]
-                starts[size] = starts[number] + at - start + 1
+                starts[size] = starts[number] + stop - start + 1
                 text[starts[size] - 1] = NEWLINE
             counts[number] += 1
             ids[written] = number
             written += 1
-        if data[at] == NEWLINE:
+        if data[stop] == NEWLINE:
             ids[written] = LINE_END
             written += 1
-        at += 1
-    return at, written, size
+    return len(keys), written, size
 
 
 @kernel

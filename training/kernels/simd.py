@@ -263,7 +263,7 @@ def add_to(_: Any, rows: Any, column: Any, stack: Any) -> Any:
 
 @intrinsic
 def prefetch(_: Any, rows: Any, column: Any) -> Any:
-    """Start fetching the cache line at a column of each row or one-dimensional array.
+    """Start fetching the cache line at a column of each row, or so many items into an array.
 
     Rows are about to be written, so they are claimed from other cores now. Arrays are only read.
     """

@@ -1,4 +1,4 @@
-"""Reading files and taking turns inside a kernel, so that threads never queue for Python's lock."""
+"""Reading bytes and files, and taking turns, inside a kernel, so that threads never queue for Python's lock."""
 
 from typing import Any
 
@@ -22,6 +22,17 @@ def read_items(file: int, start: int, items: Array) -> bool:
             return False
         done += count
     return True
+
+
+@intrinsic
+def eight_bytes(_: Any, data: Any, at: Any) -> Any:
+    """`data[at : at + 8]` as one number, with the first byte lowest."""
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = builder.gep(context.make_array(data)(context, builder, values[0]).data, [values[1]])
+        return builder.load(builder.bitcast(place, context.get_value_type(types.uint64).as_pointer()), align=1)
+
+    return types.uint64(data, types.intp), codegen
 
 
 @intrinsic

@@ -1,10 +1,12 @@
 """Writing a model folder. One writer owns it at a time, and publishes with one rename of the manifest."""
 
+import io
 import mmap
 import os
 import socket
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +16,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 from xxhash import xxh3_64
 
-from wordvane.arrays import Array, Arrays, PathLike
+from wordvane.arrays import Array, Arrays, PathLike, spans
 from wordvane.errors import ModelError
 from wordvane.storage.durable import creating, replacing, sync_folder
 from wordvane.storage.folder import (
@@ -29,6 +31,9 @@ from wordvane.storage.folder import (
 )
 from wordvane.storage.manifest import FileInfo, Manifest
 
+WRITING_THREADS = 4  # one file is copied and checksummed while another waits for the disk
+BLOCK_BYTES = 1 << 19  # stays in cache from the checksum to the write
+
 
 @dataclass(frozen=True)
 class Writer:
@@ -41,7 +46,11 @@ class Writer:
         """Write a new generation and switch to it. Even after a power cut, the folder holds one whole model."""
         generation = self.path / f"data-{os.urandom(8).hex()}"
         generation.mkdir()
-        files = {file_name(name): _write_array(generation / file_name(name), array) for name, array in arrays.items()}
+        names = list(map(file_name, arrays))
+        with ThreadPoolExecutor(WRITING_THREADS) as pool:
+            files = dict(
+                zip(names, pool.map(_write_array, map(generation.joinpath, names), arrays.values()), strict=True)
+            )
         sync_folder(generation)
         sync_folder(self.path)
         manifest = Manifest(created=int(time.time()), generation=generation.name, files=files, **fields)
@@ -129,30 +138,25 @@ def _remove_generation(folder: Path) -> None:
         folder.rmdir()
 
 
-class _Digesting:
-    """A sink that checksums what passes through it."""
-
-    def __init__(self, write: Callable[[bytes], int]) -> None:
-        self._write = write
-        self.digest = xxh3_64()
-
-    def write(self, data: Any) -> int:
-        self.digest.update(data)
-        return self._write(data)
-
-
 def _write_array(path: Path, array: Array) -> FileInfo:
+    digest = xxh3_64()
     with creating(path) as file:
+        for block in _blocks(array, header=path.suffix == ".npy"):
+            digest.update(block)
+            file.write(block)
+        return FileInfo(size=file.tell(), xxh3=digest.hexdigest())
 
-        def write(data: bytes) -> int:
-            # A mapped file's pages would otherwise stay in memory once they are read.
-            if isinstance(array.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
-                array.base.madvise(mmap.MADV_DONTNEED)
-            return file.write(data)
 
-        sink = _Digesting(write)
-        if path.suffix == ".npy":
-            np.lib.format.write_array(sink, array, allow_pickle=False)
-        else:
-            sink.write(array)
-        return FileInfo(size=file.tell(), xxh3=sink.digest.hexdigest())
+def _blocks(array: Array, header: bool) -> Iterator[bytes]:
+    """An array's bytes in C order, after those of its `.npy` header."""
+    if header:
+        buffer = io.BytesIO()
+        np.lib.format.write_array_header_1_0(
+            buffer, {"descr": np.lib.format.dtype_to_descr(array.dtype), "fortran_order": False, "shape": array.shape}
+        )
+        yield buffer.getvalue()
+    for span in spans(len(array), max(1, BLOCK_BYTES // max(1, array[:1].nbytes))):
+        yield array[span].tobytes()
+        # A mapped file's pages would otherwise stay in memory once they are read.
+        if isinstance(array.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            array.base.madvise(mmap.MADV_DONTNEED)
