@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import subprocess
 import unicodedata
 import zipfile
 from collections import Counter
@@ -199,3 +200,16 @@ def test_strings_are_numbered_as_a_dictionary_would(blocks):
         expected = [[*(numbers.setdefault(word, len(numbers)) for word in line if word), -1] for line in lines]
         assert table.add(block + b"\n").tolist() == [number for line in expected for number in line]
     assert table.strings(np.arange(len(table))) == list(numbers)
+
+
+@pytest.mark.parametrize(
+    ("tokenizer", "letters"), [("korean", "고양이는서울에산다 "), ("icu", "猫は東京に住んでいる ")]
+)
+def test_processes_cut_words_as_this_one_does(tmp_path, monkeypatch, tokenizer, letters):
+    draw, started, run = random.Random(0), [], subprocess.run
+    lines = ["".join(draw.choices(letters, k=30)) for _ in range(100)]
+    monkeypatch.setattr("wordvane.training.corpus.tokens.PROCESS_WORDS", 10)
+    monkeypatch.setattr(subprocess, "run", lambda *job, **options: started.append(job) or run(*job, **options))
+    alone = tokens(lines, tmp_path, tokenizer=tokenizer, threads=1)
+    assert not started
+    assert tokens(lines, tmp_path, tokenizer=tokenizer, threads=3) == alone and len(started) == 3

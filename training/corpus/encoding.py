@@ -97,7 +97,7 @@ def read_corpus(
             f"whole clauses. Train with {option('tokenizer', 'icu')}, or put spaces between the words first.",
             param="tokenizer",
         )
-    tokens = pieces if source.tokenized and whole_tokens else apply_rules(pieces, rules)
+    tokens = pieces if source.tokenized and whole_tokens else apply_rules(pieces, rules, settings.threads)
     _refuse_empty(tokens)
     if base_model and rules.any_form:
         tokens = spelt_as_in(tokens, base_model.vocabulary)

@@ -5,9 +5,11 @@ distinct piece only, which is a few percent of the text.
 """
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from numpy.typing import NDArray
 
 from wordvane.arrays import Ints, offsets, spans
 from wordvane.text.rules import TextRules
+from wordvane.text.wordwise import analyze_in_subprocess, cut_each
 from wordvane.training.corpus.scratch import BLOCK, Scratch
 from wordvane.training.corpus.sources import Source
 from wordvane.training.corpus.strings import StringTable
@@ -24,6 +27,8 @@ from wordvane.vectors.vocabulary import Vocabulary
 WHITESPACE = b" \t\r\v\f\n"
 BETWEEN_TOKENS = b"\t\n"  # in a tokenised source
 MAX_TOKEN_BYTES = 1000  # a longer one is no word, and its n-grams would swell the model
+BLOCK_STRINGS = 1 << 16  # rewritten at a time
+PROCESS_WORDS, MAX_PROCESS_WORDS = 1 << 15, 1 << 18  # enough to be worth starting a process, and few enough to hold
 # Base64 would otherwise be cut at each + and /, into thousands of words.
 _BLOB = re.compile(rf"(?<![\w+/])[\w+/]{{{MAX_TOKEN_BYTES + 1},}}", re.ASCII)
 _IN_PLACE_OF_BLOB = "x" * (MAX_TOKEN_BYTES + 1)
@@ -74,7 +79,7 @@ def read_pieces(source: Source, separators: bytes, scratch: Path) -> Tokens:
     return Tokens(pieces, pieces.counts, stream, np.arange(len(pieces) + 1), np.arange(len(pieces), dtype=np.int32))
 
 
-def apply_rules(pieces: Tokens, rules: TextRules) -> Tokens:
+def apply_rules(pieces: Tokens, rules: TextRules, threads: int) -> Tokens:
     """The tokens that the rules find in the pieces. A blob is one overlong token."""
     if rules.tokenizer in ("whitespace", "tokens"):
         return pieces
@@ -84,7 +89,11 @@ def apply_rules(pieces: Tokens, rules: TextRules) -> Tokens:
         words = _rewritten(pieces, rules.split)
     if not rules.dictionary:
         return words
-    return _each_rewritten(words, rules.analyze)
+    processes = min(threads, len(words.strings) // PROCESS_WORDS)
+    if processes < 2 or not sys.executable or hasattr(sys, "frozen"):  # a bundled program has no Python to start
+        return _rewritten(words, partial(cut_each, rules.analyze))
+    blocks = processes * -(-len(words.strings) // (processes * MAX_PROCESS_WORDS))
+    return _rewritten(words, partial(analyze_in_subprocess, rules), -(-len(words.strings) // blocks), processes)
 
 
 def spelt_as_in(tokens: Tokens, vocabulary: Vocabulary) -> Tokens:
@@ -94,18 +103,19 @@ def spelt_as_in(tokens: Tokens, vocabulary: Vocabulary) -> Tokens:
         row = None if word in vocabulary else vocabulary.find_equivalent(word)
         return [word if row is None else vocabulary[row]]
 
-    return _each_rewritten(tokens, stored)
+    return _rewritten(tokens, partial(cut_each, stored))
 
 
-def _each_rewritten(tokens: Tokens, cut: Callable[[str], list[str]]) -> Tokens:
-    return _rewritten(tokens, lambda lines: [part for word in lines.split("\n")[:-1] for part in (*cut(word), "\n")])
-
-
-def _rewritten(tokens: Tokens, cut: Callable[[str], list[str]]) -> Tokens:
+def _rewritten(tokens: Tokens, cut: Callable[[str], list[str]], block: int = BLOCK_STRINGS, threads: int = 1) -> Tokens:
     """Replace each distinct string by its parts. `cut` takes strings a line each, and keeps the line ends."""
     strings = StringTable(b"\t")
-    texts = (tokens.strings.lines(span).decode() for span in spans(len(tokens.strings), 1 << 16))
-    scanned = np.concatenate([np.empty(0, np.int32), *(strings.add("\t".join(cut(text)).encode()) for text in texts)])
+
+    def cut_block(span: slice) -> bytes:
+        return "\t".join(cut(tokens.strings.lines(span).decode())).encode()
+
+    with ThreadPoolExecutor(threads) as pool:
+        blocks = pool.map(cut_block, spans(len(tokens.strings), block))
+        scanned = np.concatenate([np.empty(0, np.int32), *map(strings.add, blocks)])
     sizes = np.diff(np.flatnonzero(scanned == LINE_END), prepend=-1) - 1
     parts = scanned[scanned != LINE_END]
     counts = np.bincount(parts, np.repeat(tokens.counts, sizes), len(strings)).astype(np.int64)
