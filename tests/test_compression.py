@@ -1,10 +1,12 @@
 """Smaller models, against the originals."""
 
+import numpy as np
 import pytest
 from gensim.test.utils import datapath
 
 import wordvane
 from tests.helpers import clustered
+from wordvane.vectors.matrix import Matrix
 
 
 @pytest.mark.parametrize(("precision", "ratio", "cosine"), [("float16", 1.8, 0.99999), ("int8", 2.8, 0.9999)])
@@ -33,3 +35,10 @@ def test_an_exact_model_stays_exact(tmp_path, monkeypatch):
     model = wordvane.from_arrays(range(2000), clustered(2000, 16), tmp_path / "m", recall=1)
     wordvane.compress(model.path, tmp_path / "small")
     assert wordvane.load(tmp_path / "small").neighbors("7").exact
+
+
+def test_products_read_every_finite_float16_exactly():
+    values = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    values = values[np.isfinite(values), None]
+    products = Matrix(values, np.ones(len(values), np.float32)).products(np.float32([[1], [-0.5]]), slice(None))
+    np.testing.assert_array_equal(products, [values[:, 0], values[:, 0].astype(np.float32) / -2])

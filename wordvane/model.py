@@ -133,7 +133,8 @@ class Model:
 
     def vector(self, word: Key) -> Floats:
         """A word's vector."""
-        return self.lookup(word).vector.copy()
+        row = self.embeddings.vocabulary.find(word) if type(word) is str else None
+        return (self.lookup(word).vector if row is None else self.embeddings.vectors[row]).copy()
 
     def vectors(self, words: Iterable[Key] | None = None) -> Floats:
         """One row for each word given, or else the whole matrix, in the order of `words()`."""
@@ -141,7 +142,7 @@ class Model:
             return self.embeddings.vectors[:]
         words = listed(words)
         vectors, rows = self.embeddings.gather(words)
-        for place in np.flatnonzero(rows < 0):
+        for place in (rows < 0).nonzero()[0].tolist():
             vectors[place] = self.lookup(words[place]).vector
         return vectors
 
@@ -169,8 +170,11 @@ class Model:
 
     def set_similarity(self, a: Iterable[Word], b: Iterable[Word]) -> float:
         """The cosine of the mean vectors of two sets of words."""
-        means = [np.mean([self.lookup(word).vector for word in at_least(1, side)], axis=0) for side in (a, b)]
-        return self.similarity(*means)
+        sums = np.array([self.vectors(at_least(1, side)).sum(axis=0, dtype=np.float64) for side in (a, b)])
+        (left, product), (_, right) = (sums @ sums.T).tolist()
+        if not (left and right):
+            raise InputError("The vectors of a set add up to zero, which has no direction to compare.")
+        return max(-1.0, min(1.0, product / (left * right) ** 0.5))
 
     def similarity_matrix(self, rows: Iterable[Word], columns: Iterable[Word] | None = None) -> Floats:
         """The cosine of every row word with every column word; by default, with each other."""

@@ -8,15 +8,17 @@ import numpy as np
 from wordvane.arrays import Floats, Ints, spans
 from wordvane.budget import cancellable
 from wordvane.vectors.embeddings import Embeddings
+from wordvane.vectors.matrix import FEW_TARGETS
 
 BLOCK_SCORES = 1 << 20
-COPY_VALUES = 1 << 17  # rows that must be picked or decoded are scored while they are still in cache
+COPY_VALUES = 1 << 18  # rows that must be picked or decoded are scored while they are still in cache,
+REREAD_VALUES = 1 << 19  # as are those that a few targets read in turn
 Scorer = Callable[[Floats], Floats]
 
 
 @contextmanager
-def _without_openmp() -> Iterator[None]:
-    """BLAS's threads do the scoring. A team of FAISS's would spin between blocks, and fight them for the cores."""
+def without_openmp() -> Iterator[None]:
+    """Keep FAISS to this thread. A team of its own would spin between calls, and fight BLAS's for the cores."""
     import faiss
 
     threads = faiss.omp_get_max_threads()
@@ -27,7 +29,7 @@ def _without_openmp() -> Iterator[None]:
         faiss.omp_set_num_threads(threads)
 
 
-@_without_openmp()
+@without_openmp()
 def scan(
     embeddings: Embeddings,
     targets: Floats,
@@ -53,6 +55,8 @@ def scan(
     step = BLOCK_SCORES // len(targets)
     if chosen is not None or embeddings.vectors.scales is not None:
         step = min(step, COPY_VALUES // targets.shape[1])
+    elif 1 < len(targets) <= FEW_TARGETS:
+        step = REREAD_VALUES // targets.shape[1]
     for span in cancellable(spans(count, max(1, step))):
         rows = span if chosen is None else chosen[span]
         norms = all_norms[rows]

@@ -2,13 +2,14 @@
 
 import os
 import sys
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints
-from wordvane.search.exact import scan
+from wordvane.search.exact import scan, without_openmp
 from wordvane.storage.manifest import IndexInfo
 from wordvane.vectors.embeddings import Embeddings
 
@@ -58,6 +59,12 @@ class Index:
                 return scan(embeddings, targets, k)
             scores, rows = self.faiss.search(targets, k)
             return rows, scores
+        with without_openmp() if len(targets) == 1 else nullcontext():
+            return self._approximate(embeddings, targets, k)
+
+    def _approximate(self, embeddings: Embeddings, targets: Floats, k: int) -> tuple[Ints, Floats]:
+        import faiss
+
         growth = max(1.0, k / CALIBRATED_DEPTH)
         probes = faiss.SearchParametersIVF(nprobe=int(self.info.probes * growth**0.5))
         _, rows = self.faiss.search(padded(targets, self.faiss.d), int(self.info.candidates * growth), params=probes)

@@ -10,6 +10,16 @@ from wordvane.arrays import Array, Floats, Ints, divided, spans
 
 Precision = Literal["float32", "float16", "int8"]
 BLOCK_VALUES = 1 << 20  # values handled at a time, so that temporaries stay in cache
+FEW_TARGETS = 3  # a matrix product first repacks the rows, which for so few costs more than reading them again
+WIDENING_SCALE = np.float32(2.0 ** (127 - 15))  # the two formats' exponents are biased by these
+
+
+def _widened(halves: Array) -> Floats:
+    """Finite float16 as float32 over WIDENING_SCALE, by moving their bits. NumPy's own cast is four times slower."""
+    bits = halves.view(np.int16).astype(np.int32).view(np.uint32)
+    bits <<= 13
+    bits &= 0x8FFFE000  # the sign, which was extended, is kept in its own bit only
+    return bits.view(np.float32)
 
 
 @dataclass(frozen=True)
@@ -28,15 +38,13 @@ class Matrix:
         return self.values[rows] * self.scales[rows][..., None]
 
     def products(self, targets: Floats, rows: slice | Ints) -> Floats:
-        """Each target's inner product with each of these rows."""
+        """Each unit target's inner product with each of these rows."""
         values = self.values[rows]
-        if values.dtype == np.float16:  # NumPy widens these one at a time
-            import faiss
-
-            values = faiss.ScalarQuantizer(self.dim, faiss.ScalarQuantizer.QT_fp16).decode(values.view(np.uint8))
+        if values.dtype == np.float16:
+            values, targets = _widened(values), targets * WIDENING_SCALE
         values = values.astype(np.float32, copy=False)
-        # A matrix product first repacks the rows, which for a few targets costs more than reading them again.
-        products = targets @ values.T if len(targets) > 3 else np.array([values @ target for target in targets])
+        few = len(targets) <= FEW_TARGETS
+        products = np.array([values @ target for target in targets]) if few else targets @ values.T
         return products if self.scales is None else products * self.scales[rows]
 
     @property
