@@ -4,6 +4,7 @@ import heapq
 import subprocess
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -17,17 +18,27 @@ from tests.training.objectives import glove_gradients, logistic_loss, predictive
 from wordvane.arrays import offsets
 from wordvane.training.algorithms.cooccurrence import PAIR, Tiles
 from wordvane.training.algorithms.task import keep_probabilities
-from wordvane.training.algorithms.word2vec import alias_table
+from wordvane.training.algorithms.word2vec import Word2VecTask, alias_table
+from wordvane.training.backends.cluster import Cluster
 from wordvane.training.backends.numba.huffman import huffman_paths
-from wordvane.training.backends.numba.word2vec import empty_ring
+from wordvane.training.backends.numba.word2vec import LaneEngine, Word2VecEngine, empty_ring
+from wordvane.training.corpus.encoding import read_corpus
 from wordvane.training.corpus.scratch import Scratch
+from wordvane.training.corpus.sources import open_corpus
 from wordvane.training.kernels.glove import BIAS, BIAS_SQUARES, EXTRAS, VECTOR_SQUARES, Optimizer, train_tile
-from wordvane.training.kernels.merge import HotRows, copy_hot_rows, merge_hot_rows
+from wordvane.training.kernels.merge import NO_SLOT, HotRows, copy_hot_rows, merge_hot_rows
 from wordvane.training.kernels.sampling import POOL, Noise, Targets, Text, draw_negatives, draw_windows
 from wordvane.training.kernels.simd import GROUP, SCORES, aligned_zeros, as_rows, padded_width
 from wordvane.training.kernels.word2vec import Inputs, Objective, train_windows
+from wordvane.training.settings import Settings
 
 DIMS = [5, 16, 100]
+
+
+def task_of(source, folder, **settings):
+    chosen = Settings.parse(dim=16, **settings)
+    corpus = read_corpus(open_corpus(source, chosen), chosen, folder)
+    return Word2VecTask(corpus, chosen.resolve(corpus.profile))
 
 
 def random_weights(rows, dim, extras=0):
@@ -118,6 +129,33 @@ def test_a_hot_row_gains_what_other_threads_have_not_done(ours, theirs, merged):
     merge_hot_rows(as_rows(weights), hot)
     assert (weights[:, :2] - 5).tolist() == [[0, 0], merged, ours]
     assert (hot.copies["values"][1] == weights[1]).all()
+
+
+@pytest.mark.parametrize("pieces", [1, 3, 4])
+def test_an_epochs_chunks_make_each_token_a_centre_once(topics, tmp_path, pieces):
+    task = task_of(topics, tmp_path, algorithm="word2vec")
+    chunks = task.chunks(2, range(task.steps), pieces)
+    centres = np.concatenate([np.arange(start, stop)[first:last] for start, stop, first, last, *_ in chunks.tolist()])
+    assert np.sort(centres).tolist() == list(range(len(task.corpus.ids)))
+
+
+def test_lanes_give_what_whole_replicas_and_the_merge_rule_would(topics, tmp_path):
+    for algorithm, loss in ("fasttext", "negative"), ("word2vec", "hierarchical"):
+        task = task_of(topics, tmp_path, algorithm=algorithm, loss=loss, threads=4, deterministic=True)
+        with ThreadPoolExecutor(4) as pool:
+            lanes, plain = LaneEngine(task, pool, Cluster()), Word2VecEngine(task, pool, Cluster())
+            plain.threads = 1
+            plain.train(0, range(20, 40))  # so that the outputs are not zero
+            base, changes = task.weights.copy(), []
+            for lane in range(4):
+                plain.train(0, range(lane, lanes.stride, 4))
+                changes.append(task.weights - base)
+                task.weights[:] = base
+            lanes.train(0, range(lanes.stride))
+        summed = np.sum(changes, axis=0, dtype=np.float64)
+        scales = lanes.loans.overshoots * np.square(changes).sum(axis=(0, 2)) / ((summed**2).sum(axis=1) + 1e-30)
+        assert (scales[summed.any(axis=1)] < 0.9).any() and (lanes.loans.slots == NO_SLOT).all()
+        np.testing.assert_allclose(task.weights, base + summed * np.minimum(scales, 1)[:, None], atol=1e-5)
 
 
 def test_kernels_are_right_on_a_narrower_target(tmp_path):

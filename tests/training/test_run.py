@@ -162,7 +162,7 @@ def interrupt_after(monkeypatch, saves, how):
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("threads", [1, 3, 32])
 def test_deterministic_runs_are_identical_resumed_or_not(topics, tmp_path, monkeypatch, algorithm, threads):
     settings = TINY | {
         "algorithm": algorithm,

@@ -62,18 +62,19 @@ class Word2VecTask(Task):
         self.input_rows = np.insert(rows[spellings.ngrams], spellings.starts[:-1], self.input_rows)
         self.input_starts = offsets(np.diff(spellings.starts) + 1)
 
-    def chunks(self, epoch: int, steps: range) -> Array:
-        """The CHUNK of each step. Each epoch visits the chunks in its own order, while the rate falls linearly."""
-        generator, chunks = self.random(1, epoch), np.empty(len(steps), CHUNK)
-        starts = generator.permutation(self.steps)[steps] * self.chunk_size
-        chunks["seed"] = generator.integers(1 << 62, size=self.steps)[steps]
-        chunks["start"] = np.maximum(starts - self.margin, 0)
-        chunks["stop"] = np.minimum(starts + self.chunk_size + self.margin, len(self.corpus.ids))
-        chunks["first"] = starts - chunks["start"]
-        chunks["last"] = np.minimum(starts + self.chunk_size, chunks["stop"]) - chunks["start"]
-        progress = (epoch + np.array(steps) / self.steps) / self.settings.epochs
+    def chunks(self, epoch: int, steps: range, pieces: int = 1) -> Array:
+        """The CHUNKs of these steps, each in so many pieces. Each epoch has its own order, while the rate falls."""
+        generator, chunks = self.random(1, epoch), np.empty((len(steps), pieces), CHUNK)
+        cuts = np.arange(pieces + 1) * self.chunk_size // pieces
+        cuts = np.minimum(generator.permutation(self.steps)[steps, None] * self.chunk_size + cuts, len(self.corpus.ids))
+        # A chunk also uses the seed after its own.
+        chunks["seed"] = generator.integers(1 << 62, size=self.steps)[steps, None] + 2 * np.arange(pieces)
+        chunks["start"] = np.maximum(cuts[:, :-1] - self.margin, 0)
+        chunks["stop"] = np.minimum(cuts[:, 1:] + self.margin, len(self.corpus.ids))
+        chunks["first"], chunks["last"] = cuts[:, :-1] - chunks["start"], cuts[:, 1:] - chunks["start"]
+        progress = (epoch + np.array(steps)[:, None] / self.steps) / self.settings.epochs
         chunks["rate"] = self.settings.learning_rate * np.maximum(FINAL_RATE, 1 - progress)
-        return chunks
+        return chunks.ravel()
 
     def uses_per_token(self) -> tuple[Array, Array]:
         """For each row, the chance that a token brings it into a window, and that it draws it as a negative."""

@@ -12,7 +12,7 @@ from wordvane.training.algorithms.task import Engine, Task
 from wordvane.training.algorithms.word2vec import Word2VecTask
 from wordvane.training.backends.cluster import Cluster
 from wordvane.training.backends.numba.glove import GloveEngine
-from wordvane.training.backends.numba.word2vec import Word2VecEngine
+from wordvane.training.backends.numba.word2vec import LaneEngine, Word2VecEngine
 from wordvane.training.progress import Reporter
 from wordvane.training.settings import Settings
 
@@ -42,9 +42,15 @@ def open_engine(task: Task, cluster: Cluster, reporter: Reporter) -> Iterator[En
             yield _torch_engine(task, reporter)
     else:
         with ThreadPoolExecutor(task.settings.threads) as pool:
-            yield (
-                GloveEngine(task, pool, cluster) if isinstance(task, GloveTask) else Word2VecEngine(task, pool, cluster)
-            )
+            yield _numba_engine(task, pool, cluster)
+
+
+def _numba_engine(task: GloveTask | Word2VecTask, pool: ThreadPoolExecutor, cluster: Cluster) -> Engine:
+    if isinstance(task, GloveTask):
+        return GloveEngine(task, pool, cluster)
+    if task.settings.deterministic and task.settings.threads > 1:
+        return LaneEngine(task, pool, cluster)
+    return Word2VecEngine(task, pool, cluster)
 
 
 def _torch_engine(task: GloveTask | Word2VecTask, reporter: Reporter) -> Engine:

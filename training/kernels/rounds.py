@@ -1,19 +1,30 @@
 """A thread's part of a round: it takes the next piece of work, reads it and trains on it, until none is left."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints
-from wordvane.training.kernels import kernel
+from wordvane.training.kernels import inlined, kernel
 from wordvane.training.kernels.glove import Optimizer, train_tile
-from wordvane.training.kernels.merge import HotRows, copy_hot_rows, merge_hot_rows
+from wordvane.training.kernels.merge import (
+    NO_SLOT,
+    HotRows,
+    Loans,
+    copy_hot_rows,
+    lend,
+    merge_hot_rows,
+    merge_loans,
+    reserve,
+)
 from wordvane.training.kernels.sampling import Noise, Targets, Text, draw_negatives, draw_windows
+from wordvane.training.kernels.simd import GROUP
 from wordvane.training.kernels.system import increment, read_items, wait_for
 from wordvane.training.kernels.word2vec import Inputs, Objective, Ring, train_windows
 
 # A tile is its file's pairs from `start` to `stop`. It shares rows with the two earlier tiles in `after`.
 TILE = np.dtype([("start", np.int64), ("stop", np.int64), ("mirrored", np.bool_), ("after", np.int64, 2)], align=True)
+UNREADABLE_CORPUS = "Cannot read the scratch file that holds the corpus."
 
 
 class Queue(NamedTuple):
@@ -21,12 +32,13 @@ class Queue(NamedTuple):
 
     items: Array  # (items,) of CHUNK or TILE
     taken: Ints  # (1,)
+    finished: Ints  # (items + 1,): counters, for work that must wait for other work
     losses: Array  # (items, 2): each item's summed loss and its number of examples
 
     @classmethod
     def of(cls, items: Array) -> "Queue":
         """A queue from which nothing has been taken."""
-        return cls(items.copy(), np.zeros(1, np.int64), np.zeros((len(items), 2)))
+        return cls(items.copy(), np.zeros(1, np.int64), np.zeros(len(items) + 1, np.int64), np.zeros((len(items), 2)))
 
 
 class Sampler(NamedTuple):
@@ -43,34 +55,99 @@ class Sampler(NamedTuple):
     targets: Targets  # for the hierarchical loss, the words' paths with `words` as their keys
 
 
+@inlined
+def _sample(chunk: Any, sampler: Sampler) -> tuple[Text, bool]:
+    """A chunk's text, whose targets are left in the sampler, and whether it could be read."""
+    file, keep, window, noise, pool, buffer, words, windows, targets = sampler
+    ids = buffer[: chunk.stop - chunk.start]
+    if not read_items(file, chunk.start, ids):
+        return Text(words[:0], windows, 0, 0, window), False
+    count, first, last = draw_windows(ids, chunk.first, chunk.last, keep, window, chunk.seed, words, windows)
+    if len(pool):
+        draw_negatives(words[:count], noise, chunk.seed + 1, pool, targets)
+    return Text(words[:count], windows, first, last, window), True
+
+
 @kernel
 def train_chunks(
     weights: Array, queue: Queue, sampler: Sampler, inputs: Inputs, objective: Objective, ring: Ring, hot: HotRows
 ) -> None:
     """Train Word2Vec or FastText. A negative row number in `inputs` or `sampler` means the thread's own copy."""
-    file, keep, window, noise, pool, buffer, words, windows, targets = sampler
     copy_hot_rows(weights, hot)
     while True:
         at = increment(queue.taken, 0)
         if at >= len(queue.items):
             break
-        chunk = queue.items[at]
-        ids = buffer[: chunk.stop - chunk.start]
-        if not read_items(file, chunk.start, ids):
-            raise OSError("Cannot read the scratch file that holds the corpus.")
-        count, first, last = draw_windows(ids, chunk.first, chunk.last, keep, window, chunk.seed, words, windows)
-        if first == last:
-            continue
-        text = Text(words[:count], windows, first, last, window)
-        if len(pool):
-            draw_negatives(text.words, noise, chunk.seed + 1, pool, targets)
-        loss, examples = train_windows((weights, hot.copies), inputs, text, targets, objective, chunk.rate, ring)
-        queue.losses[at, 0], queue.losses[at, 1] = loss, examples
-        merge_hot_rows(weights, hot)
+        text, readable = _sample(queue.items[at], sampler)
+        if not readable:
+            raise OSError(UNREADABLE_CORPUS)
+        if text.first < text.last:
+            rows, rate = (weights, hot.copies), queue.items[at].rate
+            loss, examples = train_windows(rows, inputs, text, sampler.targets, objective, rate, ring)
+            queue.losses[at, 0], queue.losses[at, 1] = loss, examples
+            merge_hot_rows(weights, hot)
 
 
 @kernel
-def train_tiles(weights: Array, queue: Queue, finished: Ints, file: int, buffer: Array, optimizer: Optimizer) -> None:
+def _borrow(weights: Array, loans: Loans, lane: int, used: int, words: Ints, inputs: Inputs, targets: Targets) -> int:
+    """Give a lane its copies of all the rows that these words use. Returns the new number of its slots in use."""
+    before = used
+    for position, word in enumerate(words):
+        start, key = inputs.starts[word], targets.keys[position]
+        if loans.slots[lane, inputs.rows[start]] == NO_SLOT:  # the word's own row, which came with all its others
+            for at in range(start, inputs.starts[word + 1]):
+                used = reserve(loans, lane, inputs.rows[at], used)
+        for which in range(targets.starts[key], targets.starts[key + 1]):
+            for place in range(GROUP):
+                used = reserve(loans, lane, targets.rows[which, place], used)
+    lend(weights, loans, lane, before, used)
+    return used
+
+
+@kernel
+def train_lanes(
+    weights: Array,
+    queue: Queue,
+    sampler: Sampler,
+    inputs: Inputs,
+    objective: Objective,
+    ring: Ring,
+    loans: Loans,
+    stride: int,
+) -> None:
+    """The same, but whichever thread does what, the result is the same.
+
+    Each `stride` chunks are dealt to the lanes, which train on their own copies of the rows. Then all copies are
+    merged, in as many parts. Each of these two phases waits for the whole of the one before.
+    """
+    lanes, chunks, failed = len(loans.slots), queue.items, False
+    while True:
+        phase, lane = divmod(increment(queue.taken, 0), lanes)
+        start = phase // 2 * stride
+        if start >= len(chunks):
+            break
+        wait_for(queue.finished, 0, phase * lanes)
+        if phase % 2:
+            merge_loans(weights, loans, lane)
+        else:
+            used = np.int64(0)
+            for at in range(start + lane, min(start + stride, len(chunks)), lanes):
+                text, readable = _sample(chunks[at], sampler)
+                failed |= not readable  # and go on, or other threads would wait for ever
+                if text.first < text.last:
+                    used = _borrow(weights, loans, lane, used, text.words, inputs, sampler.targets)
+                    rows = loans.slots[lane], loans.copies[lane]
+                    loss, examples = train_windows(
+                        rows, inputs, text, sampler.targets, objective, chunks[at].rate, ring
+                    )
+                    queue.losses[at, 0], queue.losses[at, 1] = loss, examples
+        increment(queue.finished, 0)
+    if failed:
+        raise OSError(UNREADABLE_CORPUS)
+
+
+@kernel
+def train_tiles(weights: Array, queue: Queue, file: int, buffer: Array, optimizer: Optimizer) -> None:
     """Train GloVe. A tile waits for those that used its rows, so any number of threads gives the same result."""
     while True:
         at = increment(queue.taken, 0)
@@ -81,9 +158,9 @@ def train_tiles(weights: Array, queue: Queue, finished: Ints, file: int, buffer:
         readable = read_items(file, tile.start, pairs)
         for before in range(2):
             if tile.after[before] >= 0:
-                wait_for(finished, tile.after[before])
+                wait_for(queue.finished, tile.after[before], 1)
         if readable:
             queue.losses[at, 0], queue.losses[at, 1] = train_tile(weights, pairs, tile.mirrored, optimizer), len(pairs)
-        increment(finished, at)  # even after a failure, or other threads would wait for ever
+        increment(queue.finished, at)  # even after a failure, or other threads would wait for ever
         if not readable:
             raise OSError("Cannot read the scratch file that holds the co-occurrences.")

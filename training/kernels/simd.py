@@ -7,7 +7,8 @@ LLVM lowers the vectors to whatever the CPU has.
 Kernels see a matrix through `as_rows`, which makes its width part of its type. Each width is then
 compiled on its own, with no loop over a row left in it, and `read` can hold a whole row as one Stack.
 
-A pair of such matrices works as one: a negative index counts back from the end of the second.
+A pair of such matrices works as one: a negative index counts back from the end of the second. So does a pair of
+a table of slots and a matrix, where row i is `matrix[slots[i]]`.
 """
 
 import operator
@@ -32,7 +33,7 @@ SCORES = 8  # lanes that hold one number for each row of a group. Two such sets 
 
 Row = Any  # to the type checker; inside a kernel, a pointer to float32 or a tuple of them
 Vectors = Any  # inside a kernel, a Stack
-Rows = Any  # a matrix from `as_rows`, or a pair of them
+Rows = Any  # a matrix from `as_rows`, or a pair that works as one
 
 _F32, _I32 = ir.FloatType(), ir.IntType(32)
 _POINTER = types.CPointer(types.float32)
@@ -76,8 +77,8 @@ def _emit(result: Any, arguments: tuple[Any, ...], body: Callable[..., Any]) -> 
 
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def unpack(kind: Any, value: Any) -> Any:
-            if isinstance(kind, types.UniTuple) and isinstance(kind.dtype, types.Array):
-                return [unpack(kind.dtype, item) for item in cgutils.unpack_tuple(builder, value, kind.count)]
+            if isinstance(kind, types.BaseTuple) and isinstance(kind[0], types.Array):
+                return list(map(unpack, kind, cgutils.unpack_tuple(builder, value, len(kind))))
             if isinstance(kind, Stack | types.UniTuple):
                 return cgutils.unpack_tuple(builder, value, kind.count)
             if isinstance(kind, types.Array):
@@ -122,6 +123,9 @@ def _sum(builder: Any, *vectors: Any) -> Any:
 
 
 def _row_pointer(builder: Any, matrix: Any, index: Any) -> Any:
+    if isinstance(matrix, list) and matrix[0].data.type != matrix[1].data.type:
+        slot = builder.load(builder.gep(matrix[0].data, [index], inbounds=True))
+        return _row_pointer(builder, matrix[1], builder.sext(slot, index.type))
     if isinstance(matrix, list):  # a select, where a branch would be mispredicted
         first, second = matrix
         end = builder.gep(second.data, [second.nitems], inbounds=True)
@@ -133,7 +137,7 @@ def _row_pointer(builder: Any, matrix: Any, index: Any) -> Any:
 
 
 def _width(rows: Any) -> int:
-    return _width(rows.dtype) if isinstance(rows, types.UniTuple) else rows.dtype.size // 4
+    return _width(rows[1]) if isinstance(rows, types.BaseTuple) else rows.dtype.size // 4
 
 
 # Memory
@@ -351,7 +355,7 @@ def repeat(_: Any, stack: Any) -> Any:
 def join(_: Any, low: Any, high: Any) -> Any:
     """Two vectors as one of twice the length."""
     lanes = 2 * low.lanes
-    return _emit(Stack(1, lanes), (low, high), lambda builder, a, b: [_shuffle(builder, *a, *b, range(lanes))])
+    return _emit(Stack(1, lanes), (low, high), lambda builder, a, b: [_shuffle(builder, a[0], b[0], range(lanes))])
 
 
 # Reductions

@@ -47,7 +47,9 @@ def increment(_: Any, counters: Any, index: Any) -> Any:
 
 
 @intrinsic
-def _current(_: Any, counters: Any, index: Any) -> Any:
+def current(_: Any, counters: Any, index: Any) -> Any:
+    """A counter as other threads have left it."""
+
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         place = builder.gep(context.make_array(counters)(context, builder, values[0]).data, [values[1]])
         return builder.load_atomic(place, "acquire", counters.dtype.bitwidth // 8)
@@ -56,7 +58,7 @@ def _current(_: Any, counters: Any, index: Any) -> Any:
 
 
 @inlined
-def wait_for(counters: Ints, index: int) -> None:
-    """Return once another thread has incremented this counter."""
-    while not _current(counters, index):
+def wait_for(counters: Ints, index: int, count: int) -> None:
+    """Return once other threads have incremented this counter so many times."""
+    while current(counters, index) < count:
         _sched_yield()

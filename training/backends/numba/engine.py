@@ -1,27 +1,25 @@
 """What the Numba engines share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Executor
 
-import numpy as np
-
 from wordvane.training.algorithms.task import Loss
-from wordvane.training.backends.numba.replicas import ReplicaGroup
+from wordvane.training.backends.numba.replicas import Replica
 from wordvane.training.kernels.rounds import Queue
 
 
 class NumbaEngine:
-    """Runs a round as one kernel call on each thread, and then merges the replicas."""
+    """Runs a round as one kernel call on each thread, and then merges the ranks' replicas."""
 
-    def __init__(self, replicas: ReplicaGroup, pool: Executor) -> None:
-        self.replicas = replicas
+    def __init__(self, replica: Replica, pool: Executor) -> None:
+        self.replica = replica
         self.pool = pool
 
-    def run_round(self, work: Callable[[int], None], threads: int, queues: Sequence[Queue]) -> Loss:
-        """Call `work` with each thread's number, and return the loss that it left in the queues."""
+    def run_round(self, work: Callable[[int], None], threads: int, queue: Queue) -> Loss:
+        """Call `work` with each thread's number, and return the loss that it left in the queue."""
         list(self.pool.map(work, range(threads)))
-        self.replicas.merge(self.pool)
-        return Loss(*np.concatenate([queue.losses for queue in queues]).sum(axis=0).tolist())
+        self.replica.merge()
+        return Loss(*queue.losses.sum(axis=0).tolist())
 
     def pull(self) -> None:
         """Every round ends in a merge, so the weights are current."""

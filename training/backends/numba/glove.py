@@ -10,7 +10,7 @@ from wordvane.training.algorithms.glove import GloveTask
 from wordvane.training.algorithms.task import Loss
 from wordvane.training.backends.cluster import Cluster
 from wordvane.training.backends.numba.engine import NumbaEngine
-from wordvane.training.backends.numba.replicas import ReplicaGroup
+from wordvane.training.backends.numba.replicas import Replica
 from wordvane.training.kernels.glove import Optimizer
 from wordvane.training.kernels.rounds import TILE, Queue, train_tiles
 from wordvane.training.kernels.simd import aligned_zeros, as_rows
@@ -22,7 +22,7 @@ class GloveEngine(NumbaEngine):
     """Ranks touch disjoint rows between merges, so a cluster loses nothing to them."""
 
     def __init__(self, task: GloveTask, pool: Executor, cluster: Cluster) -> None:
-        super().__init__(ReplicaGroup(task.weights, 1, cluster), pool)
+        super().__init__(Replica(task.weights, cluster, np.ones(len(task.weights), np.float32)), pool)
         self.task = task
         settings, classes = task.settings, task.tiles.classes
         self.word_classes = np.arange(cluster.rank, classes, cluster.size)
@@ -37,14 +37,14 @@ class GloveEngine(NumbaEngine):
 
     def train(self, epoch: int, steps: range) -> Loss:
         tiles = self._tiles(self.task.diagonals(epoch)[steps])
-        queue, finished = Queue.of(tiles), np.zeros(len(tiles), np.int64)
-        weights, file = as_rows(self.replicas.local[0]), self.task.tiles.pairs.fileno()
+        queue = Queue.of(tiles)
+        weights, file = as_rows(self.replica.local), self.task.tiles.pairs.fileno()
         largest = (tiles["stop"] - tiles["start"]).max()
 
         def work(_: int) -> None:
-            train_tiles(weights, queue, finished, file, np.empty(largest, PAIR), self.optimizer)
+            train_tiles(weights, queue, file, np.empty(largest, PAIR), self.optimizer)
 
-        return self.run_round(work, self.threads, [queue])
+        return self.run_round(work, self.threads, queue)
 
     def _tiles(self, diagonals: Ints) -> Array:
         """This rank's TILEs of these diagonals, in order."""

@@ -1,28 +1,32 @@
 """Word2Vec and FastText on the CPU."""
 
+import math
 from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 
-from wordvane.arrays import Ints
+from wordvane.arrays import Array, Floats, Ints
+from wordvane.cpu import available_cpus
 from wordvane.training.algorithms.task import Loss
 from wordvane.training.algorithms.word2vec import Word2VecTask
 from wordvane.training.backends.cluster import Cluster
 from wordvane.training.backends.numba.engine import NumbaEngine
 from wordvane.training.backends.numba.huffman import Paths, empty_groups, huffman_paths
-from wordvane.training.backends.numba.replicas import ReplicaGroup
-from wordvane.training.kernels.merge import HotRows
-from wordvane.training.kernels.rounds import Queue, Sampler, train_chunks
+from wordvane.training.backends.numba.replicas import Replica
+from wordvane.training.kernels.merge import HotRows, Loans
+from wordvane.training.kernels.rounds import Queue, Sampler, train_chunks, train_lanes
 from wordvane.training.kernels.sampling import POOL, Noise, Targets
 from wordvane.training.kernels.simd import GROUP, SCORES, aligned_zeros, as_rows
 from wordvane.training.kernels.word2vec import Inputs, Objective, Ring
 
 ROUND_STEPS = 128  # for each thread, between progress reports
-THREAD_MERGES, RANK_MERGES = 8, 3  # in an epoch, for each replica after the first; between ranks they cost more
-MAX_MERGES = 64
+RANK_MERGES, MAX_MERGES = 3, 64  # in an epoch, for each rank after the first, and in all
 MAX_STEPS_APART = 256  # for each thread, however large the corpus
-# See `apply_changes`. At 1, Word2Vec's rows fall behind; FastText's are shared, so their overshoots would add up.
-OVERSHOOT = {"word2vec": 1.6, "fasttext": 1.0}
+MAX_LANES = 8  # more would have to merge so often that copying rows took most of their time
+LANE_STEPS = 128  # over the cube of the number of lanes: a lane's steps between merges
+# See `settled`. At 1, a word's rows fall behind, and past 2 they diverge. N-grams' overshoots would add up.
+WORD_OVERSHOOT, NGRAM_OVERSHOOT = 1.6, 1.0
 REUSE = {"word2vec": 8, "fasttext": 2}  # uses of each drawn negative: the most that cost no quality
 # Threads that shared the most written rows would spend their time passing cache lines, so each copies so many.
 # Rows that are written less are still learning, and lose accuracy to the merge.
@@ -30,19 +34,21 @@ HOT_ROWS, MIN_HOT_WRITES = 256, 16  # writes in a step
 
 
 class Word2VecEngine(NumbaEngine):
-    """Threads share one replica of the weights but for its hot rows. In a deterministic run they have one each."""
+    """Threads share the weights without locks, but for the hot rows."""
+
+    pieces = 1  # of each step
 
     def __init__(self, task: Word2VecTask, pool: Executor, cluster: Cluster) -> None:
         settings = task.settings
-        per_rank = settings.threads if settings.deterministic else 1
-        super().__init__(ReplicaGroup(task.weights, per_rank, cluster, OVERSHOOT[settings.algorithm]), pool)
+        super().__init__(Replica(task.weights, cluster, _overshoots(task)), pool)
         self.task = task
+        self.threads = settings.threads
         self.round_steps = self._round_steps()
         self.objective = Objective(settings.architecture == "cbow", task.decays)
         paths = huffman_paths(task.corpus.counts, task.first_output) if settings.loss == "hierarchical" else None
         threads, width = range(settings.threads), task.weights.shape[1]
 
-        rows = self._hot_rows(paths) if settings.threads > per_rank else np.empty(0, np.int64)
+        rows = self._hot_rows(paths) if settings.threads > 1 and not settings.deterministic else np.empty(0, np.int64)
         numbers = np.arange(len(task.weights), dtype=np.int32)
         numbers[rows] = np.arange(-len(rows), 0)
         if paths:
@@ -67,11 +73,11 @@ class Word2VecEngine(NumbaEngine):
         return rows[np.argsort(-writes[rows])[:HOT_ROWS]]
 
     def _round_steps(self) -> int:
-        workers = self.task.settings.threads * self.replicas.cluster.size
-        if self.replicas.size == 1:
+        ranks = self.replica.cluster.size
+        workers = self.task.settings.threads * ranks
+        if ranks == 1:
             return workers * ROUND_STEPS
-        each = THREAD_MERGES if len(self.replicas.local) > 1 else RANK_MERGES
-        merges = min(MAX_MERGES, each * (self.replicas.size - 1))
+        merges = min(MAX_MERGES, RANK_MERGES * (ranks - 1))
         return workers * min(MAX_STEPS_APART, -(-self.task.steps // (workers * merges)))
 
     def _sampler(self, noise: Noise, paths: Paths | None) -> Sampler:
@@ -89,17 +95,39 @@ class Word2VecEngine(NumbaEngine):
         return Sampler(task.corpus.ids.fileno(), task.keep, settings.window, noise, pool, ids, words, windows, targets)
 
     def train(self, epoch: int, steps: range) -> Loss:
-        cluster, replicas, settings = self.replicas.cluster, self.replicas.local, self.task.settings
-        chunks = self.task.chunks(epoch, steps)[cluster.rank :: cluster.size]
-        queues = [Queue.of(chunks[replica :: len(replicas)]) for replica in range(len(replicas))]
+        cluster = self.replica.cluster
+        queue = Queue.of(self.task.chunks(epoch, steps, self.pieces)[cluster.rank :: cluster.size])
+        return self.run_round(partial(self._work, as_rows(self.replica.local), queue), self.threads, queue)
 
-        def work(thread: int) -> None:
-            weights, queue = as_rows(replicas[thread % len(replicas)]), queues[thread % len(replicas)]
-            train_chunks(
-                weights, queue, self.samplers[thread], self.inputs, self.objective, self.rings[thread], self.hot[thread]
-            )
+    def _work(self, weights: Array, queue: Queue, thread: int) -> None:
+        sampler, ring = self.samplers[thread], self.rings[thread]
+        train_chunks(weights, queue, sampler, self.inputs, self.objective, ring, self.hot[thread])
 
-        return self.run_round(work, settings.threads, queues)
+
+class LaneEngine(Word2VecEngine):
+    """A deterministic run on several threads. Lanes train apart, each on copies of the rows that its text uses."""
+
+    def __init__(self, task: Word2VecTask, pool: Executor, cluster: Cluster) -> None:
+        super().__init__(task, pool, cluster)
+        lanes = min(task.settings.threads, MAX_LANES)
+        steps = LANE_STEPS / lanes**3
+        self.pieces, self.stride = math.ceil(1 / steps), lanes * max(1, int(steps))
+        self.threads = min(lanes, available_cpus())  # more would only wait for each other
+        tokens = self.stride // lanes * (task.chunk_size // self.pieces + 1 + 2 * task.margin)
+        inputs = np.sort(np.diff(self.inputs.starts))[-tokens:].sum()
+        outputs = min(len(task.corpus.words), tokens * GROUP * np.diff(self.samplers[0].targets.starts).max())
+        room = min(task.first_output, inputs) + outputs
+        self.loans = Loans.of(task.weights, lanes, room, self.replica.overshoots)
+
+    def _work(self, weights: Array, queue: Queue, thread: int) -> None:
+        sampler, ring = self.samplers[thread], self.rings[thread]
+        train_lanes(weights, queue, sampler, self.inputs, self.objective, ring, self.loans, self.stride)
+
+
+def _overshoots(task: Word2VecTask) -> Floats:
+    overshoots = np.full(len(task.weights), WORD_OVERSHOOT, np.float32)
+    overshoots[len(task.corpus.words) : task.first_output] = NGRAM_OVERSHOOT
+    return overshoots
 
 
 def empty_ring(window: int, width: int) -> Ring:
