@@ -43,7 +43,7 @@ class TextBatch:
     def __init__(self, embeddings: Embeddings, texts: Iterable[Text], param: str = "texts") -> None:
         dim, pooling = embeddings.vectors.dim, embeddings.pooling
         self._texts = [text if isinstance(text, str) else _listed(text, at, param) for at, text in enumerate(texts)]
-        self._tokenizer, self._terms = Tokenizer(embeddings), TextTerms(embeddings, param)
+        self._tokenizer, self._terms = Tokenizer(embeddings, param), TextTerms(embeddings, param)
         sums = np.zeros((len(self._texts), dim), np.float32)
         self.used, self.skipped = [0] * len(sums), [0] * len(sums)
         for part in cancellable(_passes(map(self._tokenizer.tokens, self._texts))):

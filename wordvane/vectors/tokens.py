@@ -23,8 +23,9 @@ _CHUNKS = re.compile(rf".{{1,{CHUNK}}}[^ \n]{{0,{CHUNK}}}", re.DOTALL)
 class Tokenizer(dict[str, tuple[str, ...]]):
     """Cuts the texts of one batch. It maps a piece between spaces to its tokens, and works each one out once."""
 
-    def __init__(self, embeddings: Embeddings) -> None:
+    def __init__(self, embeddings: Embeddings, param: str = "texts") -> None:
         self._embeddings = embeddings
+        self._param = param
         self._rules = embeddings.description.text
         self._phrase_starts: set[str] = set()  # among the tokens so far
         self._mends = self._rules.tokenizer == "korean" and embeddings.description.unseen == "spelling"
@@ -79,7 +80,7 @@ class Tokenizer(dict[str, tuple[str, ...]]):
             return stems
         self._free_mends -= 1
         if self._free_mends < 0:
-            spend(building_seconds(embeddings, [word]), "texts", "respelling so many words")
+            spend(building_seconds(embeddings, [word]), self._param, "respelling so many words")
         with suppress(NoVectorError):
             if (spellings := embeddings.lookup(word).spellings) and spellings[0].probability > LIKELY_SLIP:
                 return [word]
