@@ -19,11 +19,13 @@ from wordvane.vectors.embeddings import Embeddings, Entry
 
 DEFAULT_RECALL = 0.99
 EXACT_VALUES = 10_000_000  # rows × dimension that one core scans in about a millisecond
-QUERIES = 600  # of each kind for calibrating, and as many again for the recorded recall
+QUERIES, HELD_OUT = 1000, 500  # of each kind: for calibrating, and for the recorded recall
 CONFIDENCE = 2.5  # standard errors by which calibration must clear its target
 K = 10
 MIN_CANDIDATES = 200
-CODES_PER_CANDIDATE = 500  # then rescoring is about a fifth of a search
+CODES_PER_CANDIDATE = 500  # then rescoring is about a tenth of a search
+MIN_SAMPLE, SAMPLE_SHARE = 8192, 0.1  # for clustering, which must see even a small topic several times
+EFFORTS_PER_DOUBLING = 8
 
 
 def check_recall(recall: float) -> None:
@@ -51,7 +53,7 @@ def build_index(embeddings: Embeddings, recall: float = DEFAULT_RECALL, threads:
             flat = faiss.IndexFlatIP(vectors.dim)
             flat.add(embeddings.unit_rows(slice(None)))
             index = Index(IndexInfo(factory="Flat"), faiss.serialize_index(flat))
-    elif recall < 1 and np.count_nonzero(embeddings.norms) > 2 * QUERIES:
+    elif recall < 1 and np.count_nonzero(embeddings.norms) > QUERIES + HELD_OUT:
         with _limited_to(threads):
             index = _calibrate(embeddings, _quantize(embeddings), recall) or index
     seconds = round(time.perf_counter() - started, 3)
@@ -72,18 +74,20 @@ def _quantize(embeddings: Embeddings) -> Index:
 
     rows = np.flatnonzero(embeddings.norms)
     dim = embeddings.vectors.dim + embeddings.vectors.dim % 2
-    lists = 2 ** math.floor(math.log2(len(rows) ** 0.5))
+    lists = 2 ** round(math.log2(2 * len(rows) ** 0.5))
     factory = f"IVF{lists},PQ{dim // 2}x4fs"
     index = faiss.index_factory(dim, factory, faiss.METRIC_INNER_PRODUCT)
     index.cp.min_points_per_centroid = 1
-    sample = np.random.default_rng(0).choice(rows, min(len(rows), max(8192, 40 * lists)), replace=False)
+    sample = np.random.default_rng(0).choice(
+        rows, min(len(rows), max(MIN_SAMPLE, int(SAMPLE_SHARE * len(rows)))), replace=False
+    )
     index.train(padded(embeddings.unit_rows(np.sort(sample)), dim))
     for span in spans(len(rows), 1 << 15):
         index.add_with_ids(padded(embeddings.unit_rows(rows[span]), dim), rows[span])
     return Index(IndexInfo(factory=factory, exact=False), faiss.serialize_index(index))
 
 
-class _RecallTest:
+class RecallTest:
     """Queries of one kind with their exact answers."""
 
     def __init__(self, embeddings: Embeddings, targets: Floats, own_rows: Ints) -> None:
@@ -96,26 +100,30 @@ class _RecallTest:
         own = (rows[:, :, None] == self.own_rows[:, None, :]).any(axis=2)
         return -np.sort(np.where(own, np.inf, -scores), axis=1)[:, :K]
 
-    def recalls(self, index: Index) -> Array:
+    def judge(self, rows: Ints, scores: Floats) -> Array:
         """Each query's recall. It is judged by score, so that equal vectors may stand in for each other."""
-        found = self._top(*index.search(self.embeddings, self.targets, CALIBRATED_DEPTH))
-        return (found >= self.tenth_best - 1e-6).mean(axis=1)
+        return (self._top(rows, scores) >= self.tenth_best - 1e-6).mean(axis=1)
+
+    def recalls(self, index: Index) -> Array:
+        """The same of an index's answers."""
+        return self.judge(*index.search(self.embeddings, self.targets, CALIBRATED_DEPTH))
 
     def passes(self, index: Index, target: float) -> bool:
+        """Whether the index clears the target by more than chance."""
         recalls = self.recalls(index)
         return recalls.mean() - CONFIDENCE * recalls.std() / len(recalls) ** 0.5 >= target
 
 
-def _recall_tests(embeddings: Embeddings, rows: Ints) -> dict[str, _RecallTest]:
+def _recall_tests(embeddings: Embeddings, rows: Ints) -> dict[str, RecallTest]:
     """Uniformly drawn words, since rare words are the hard case; analogies of them; and misspellings."""
     triples = np.stack([np.roll(rows, shift) for shift in range(3)], axis=1)
     a, b, c = map(embeddings.unit_rows, triples.T)
     tests = {
-        "words": _RecallTest(embeddings, a, rows[:, None]),
-        "analogies": _RecallTest(embeddings, unit(b - a + c), triples),
+        "words": RecallTest(embeddings, a, rows[:, None]),
+        "analogies": RecallTest(embeddings, unit(b - a + c), triples),
     }
     if unseen := [entry.vector for entry in misspellings(_ngrams_only(embeddings), rows)]:
-        tests["unseen"] = _RecallTest(embeddings, unit(np.array(unseen)), np.empty((len(unseen), 0), np.int64))
+        tests["unseen"] = RecallTest(embeddings, unit(np.array(unseen)), np.empty((len(unseen), 0), np.int64))
     return tests
 
 
@@ -140,7 +148,7 @@ def misspellings(embeddings: Embeddings, rows: Ints) -> list[Entry]:
 
 def _calibrate(embeddings: Embeddings, index: Index, target: float) -> Index | None:
     """Find the least effort at which every kind of query passes, if any, then measure on other queries."""
-    rows = np.random.default_rng(1).choice(np.flatnonzero(embeddings.norms), 2 * QUERIES, replace=False)
+    rows = np.random.default_rng(1).choice(np.flatnonzero(embeddings.norms), QUERIES + HELD_OUT, replace=False)
     tests = _recall_tests(embeddings, rows[:QUERIES]).values()
     efforts = _efforts(index.faiss.nlist, index.faiss.ntotal)
 
@@ -160,8 +168,8 @@ def _calibrate(embeddings: Embeddings, index: Index, target: float) -> Index | N
 def _efforts(lists: int, rows: int) -> list[dict[str, int]]:
     """Settings in rising cost. Once every list is probed, only the candidates grow."""
     efforts = []
-    for step in range(-24, 13):
-        share = 2 ** (step / 3)
+    for step in range(-8 * EFFORTS_PER_DOUBLING, 4 * EFFORTS_PER_DOUBLING + 1):
+        share = 2 ** (step / EFFORTS_PER_DOUBLING)
         candidates = max(MIN_CANDIDATES * max(1, share), rows * share / CODES_PER_CANDIDATE)
         efforts.append({"probes": min(lists, math.ceil(lists * share)), "candidates": min(rows, int(candidates))})
     return efforts
