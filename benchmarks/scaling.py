@@ -1,4 +1,4 @@
-"""Wordvane against itself: what raw text, determinism, ranks, PyTorch, AVX2 and a larger corpus each cost."""
+"""Wordvane against itself: what raw text, ranks, PyTorch, AVX2 and a larger corpus each cost."""
 
 import argparse
 import re
@@ -12,11 +12,10 @@ from gensim.test.utils import datapath
 
 import wordvane
 from benchmarks.measure import WORDVANE, flags, hardware, print_header, print_row, run
-from benchmarks.peers import DEFAULTS
-from benchmarks.training import ANALOGY_WORDS, head
+from benchmarks.training import ANALOGY_WORDS, ROWS, WITH_DEFAULTS, head, peer_settings
 
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2"}
-MODES = ("threads", "raw", "deterministic", "one-thread", "ranks-2", "ranks-4", "torch", "avx2", "first-run", "tenfold")
+MODES = ("threads", "raw", "one-thread", "ranks-2", "ranks-4", "torch", "avx2", "first-run", "tenfold")
 
 
 def tenfold(corpus: Path, path: Path) -> Path:
@@ -35,7 +34,7 @@ def tenfold(corpus: Path, path: Path) -> Path:
 def measure(mode: str, settings: dict[str, Any], options: argparse.Namespace, folder: Path) -> list[str]:
     corpus, launcher, env = options.corpus, [], {}
     settings = settings | {"threads": 1 if mode == "one-thread" or mode.startswith("ranks") else 2}
-    settings |= {"deterministic": {"deterministic": True}, "torch": {"backend": "torch"}}.get(mode, {})
+    settings |= {"backend": "torch"} if mode == "torch" else {}
     if mode == "raw":
         corpus, settings = options.raw, settings | {"tokenizer": "words"}
     elif mode == "tenfold":
@@ -58,33 +57,32 @@ def measure(mode: str, settings: dict[str, Any], options: argparse.Namespace, fo
     if mode == "first-run":  # a tiny corpus, so that the time is compilation's
         corpus, env = warm, {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)}
     else:
-        run(*train, warm, *["--deterministic", "--threads=2"] * bool(launcher), env=env)
+        run(*launcher, *train, warm, env=env)
     usage = run(*launcher, *train, corpus, env=env)
     model = wordvane.load(folder / "model")
     accuracy = model.evaluate(datapath("questions-words.txt"), most_frequent=ANALOGY_WORDS).accuracy or 0
-    return [f"{usage.seconds:.1f} s", f"{usage.megabytes:,.0f} MB", f"{len(model):,}", f"{accuracy:.3f}"]
+    seconds = (f"{seconds:.1f} s" for seconds in (usage.seconds, model.index.info.build_seconds))
+    return [*seconds, f"{usage.megabytes:,.0f} MB", f"{len(model):,}", f"{accuracy:.3f}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="tokenised text")
     parser.add_argument("--raw", type=Path, help="the same text before tokenising")
-    parser.add_argument("--algorithms", nargs="+", choices=DEFAULTS, default=list(DEFAULTS))
-    parser.add_argument(
-        "--modes", nargs="+", choices=MODES, default=["threads", "deterministic", "one-thread", "ranks-2"]
-    )
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=WITH_DEFAULTS, metavar="ROW")
+    parser.add_argument("--modes", nargs="+", choices=MODES, default=["threads", "tenfold"])
     parser.add_argument("--epochs", type=int, help="default: the peer's, as for every other setting")
     options = parser.parse_args()
     if "raw" in options.modes and not options.raw:
         parser.error("the raw mode needs --raw")
     print(f"{options.corpus.name}; {hardware()}")
-    print_header(["Algorithm", "Mode", "Time", "Peak memory", "Words", "Analogies"])
+    print_header(["Row", "Mode", "Time", "of it, index", "Peak memory", "Words", "Analogies"])
     with tempfile.TemporaryDirectory() as scratch:
-        for algorithm in options.algorithms:
-            settings = DEFAULTS[algorithm] | {"algorithm": algorithm, "tokenizer": "whitespace"}
+        for row in options.rows:
+            settings = peer_settings(row) | {"tokenizer": "whitespace"}
             settings |= {"epochs": options.epochs} if options.epochs else {}
             for mode in options.modes:
-                print_row([algorithm, mode, *measure(mode, settings, options, Path(scratch))])
+                print_row([row, mode, *measure(mode, settings, options, Path(scratch))])
 
 
 if __name__ == "__main__":

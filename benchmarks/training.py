@@ -6,7 +6,7 @@ Every run is a whole process, from the text to a saved model. The corpus must be
 import argparse
 import tempfile
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 from gensim.test.utils import datapath
@@ -34,6 +34,12 @@ ROWS: dict[str, dict[str, Any]] = {
 HEADLINE = list(ROWS)[:5]
 WITH_DEFAULTS = ("skipgram", "fasttext", "glove")  # these rows are also run with no flags
 ANALOGY_WORDS = 30_000
+
+
+def peer_settings(row: str) -> dict[str, Any]:
+    """A row's settings. fastText does not respell unseen words, so we build no corrector either."""
+    algorithm = ROWS[row]["algorithm"]
+    return DEFAULTS[algorithm] | ({"unseen": "ngrams"} if algorithm == "fasttext" else {}) | ROWS[row]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -80,7 +86,7 @@ def measure(model: wordvane.Model, usage: Usage, options: argparse.Namespace) ->
 def ours(
     corpus: Path, folder: Path, settings: dict[str, Any], seeds: int, options: argparse.Namespace
 ) -> dict[str, float]:
-    """The mean of some seeds, after a tiny run that fills the kernel cache."""
+    """The median time and the mean scores of some seeds, after a tiny run that fills the kernel cache."""
     command = [WORDVANE, "train", "-o", folder / "ours", "--overwrite", "--tokenizer", "whitespace", *flags(settings)]
     run(*command, head(corpus, 0.2, folder / "warm.txt"))
     runs = []
@@ -88,7 +94,9 @@ def ours(
         usage = run(*command, corpus, "--seed", seed)
         model = wordvane.load(folder / "ours")
         runs.append(measure(model, usage, options) | {"index_seconds": model.index.info.build_seconds})
-    return {name: fmean(one[name] for one in runs) for name in runs[0]}
+    return {name: fmean(one[name] for one in runs) for name in runs[0]} | {
+        "seconds": median(one["seconds"] for one in runs)
+    }
 
 
 def head(corpus: Path, megabytes: float, path: Path) -> Path:
@@ -101,7 +109,7 @@ def head(corpus: Path, megabytes: float, path: Path) -> Path:
 def compare(name: str, corpus: Path, folder: Path, options: argparse.Namespace) -> dict[str, dict[str, float]]:
     """One row's runs, back to back."""
     algorithm = ROWS[name]["algorithm"]
-    settings = DEFAULTS[algorithm] | {"threads": options.threads} | ROWS[name]
+    settings = {"threads": options.threads} | peer_settings(name)
     runs = {}
     if not options.no_peers and (algorithm != "glove" or options.glove):
         usage, file = Peers(options.fasttext, options.glove).train(corpus, folder, settings, quality=not options.quick)
