@@ -17,9 +17,9 @@ from threadpoolctl import threadpool_limits
 
 import wordvane
 from benchmarks.measure import hardware, print_header, print_row, timed
-from wordvane.arrays import Floats, Ints, unit
+from wordvane.arrays import Floats, Ints
 from wordvane.cpu import available_cpus
-from wordvane.search.calibration import DEFAULT_RECALL, RecallTest
+from wordvane.search.calibration import DEFAULT_RECALL, RecallTest, recall_tests
 from wordvane.search.index import CALIBRATED_DEPTH
 
 QUERIES, RUNS, DEGREE = 1000, 3, 64
@@ -40,7 +40,7 @@ def compare(kind: str, test: RecallTest, model: wordvane.Model, graph: Any, unit
     def theirs(effort: int) -> Search:
         def search(target: Floats) -> tuple[Ints, Floats]:
             rows = graph.search(target, CALIBRATED_DEPTH, effort, num_threads=1)[0]
-            return rows, target @ units[rows[0]].T
+            return rows, target @ units[rows[0]].T  # both sides return true cosines
 
         return search
 
@@ -63,12 +63,7 @@ def main() -> None:
         seconds = timed(graph.add, units, num_threads=available_cpus())[0]
         print(f"{len(model):,} × {model.dim}; {hardware()}")
         print(f"Built in {model.index.info.build_seconds:.1f} s; SymphonyQG in {seconds:.1f} s.")
-        triples = np.random.default_rng(2027).choice(np.flatnonzero(embeddings.norms), (QUERIES, 3), replace=False)
-        a, b, c = units[triples.T]
-        tests = {
-            "words": RecallTest(embeddings, a, triples[:, :1]),
-            "analogies": RecallTest(embeddings, unit(b - a + c), triples),
-        }
+        tests = recall_tests(embeddings, QUERIES, seed=2027)
         print_header(["Queries", "Wordvane", "SymphonyQG", "Ratio", "Our recall@10", "Its recall@10"])
         with threadpool_limits(1):
             for kind, test in tests.items():

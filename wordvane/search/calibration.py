@@ -114,9 +114,10 @@ class RecallTest:
         return recalls.mean() - CONFIDENCE * recalls.std() / len(recalls) ** 0.5 >= target
 
 
-def _recall_tests(embeddings: Embeddings, rows: Ints) -> dict[str, RecallTest]:
+def recall_tests(embeddings: Embeddings, count: int, seed: int) -> dict[str, RecallTest]:
     """Uniformly drawn words, since rare words are the hard case; analogies of them; and misspellings."""
-    triples = np.stack([np.roll(rows, shift) for shift in range(3)], axis=1)
+    triples = np.random.default_rng(seed).choice(np.flatnonzero(embeddings.norms), (count, 3))
+    rows = triples[:, 0]
     a, b, c = map(embeddings.unit_rows, triples.T)
     tests = {
         "words": RecallTest(embeddings, a, rows[:, None]),
@@ -148,8 +149,7 @@ def misspellings(embeddings: Embeddings, rows: Ints) -> list[Entry]:
 
 def _calibrate(embeddings: Embeddings, index: Index, target: float) -> Index | None:
     """Find the least effort at which every kind of query passes, if any, then measure on other queries."""
-    rows = np.random.default_rng(1).choice(np.flatnonzero(embeddings.norms), QUERIES + HELD_OUT, replace=False)
-    tests = _recall_tests(embeddings, rows[:QUERIES]).values()
+    tests = recall_tests(embeddings, QUERIES, seed=1).values()
     efforts = _efforts(index.faiss.nlist, index.faiss.ntotal)
 
     def passes(effort: dict[str, int]) -> bool:
@@ -160,7 +160,7 @@ def _calibrate(embeddings: Embeddings, index: Index, target: float) -> Index | N
     if least == len(efforts):
         return None
     index.info = index.info.model_copy(update=efforts[least])
-    held_out = _recall_tests(embeddings, rows[QUERIES:])
+    held_out = recall_tests(embeddings, HELD_OUT, seed=2)
     recall = {kind: round(float(test.recalls(index).mean()), 4) for kind, test in held_out.items()}
     return Index(index.info.model_copy(update={"target_recall": target, "recall": recall}), index.data)
 
