@@ -25,6 +25,7 @@ K = 10
 MIN_CANDIDATES = 200
 CODES_PER_CANDIDATE = 500  # then rescoring is about a tenth of a search
 MIN_SAMPLE, SAMPLE_SHARE = 8192, 0.1  # for clustering, which must see even a small topic several times
+LIST_ROWS = 700  # in shorter lists, starting each costs more than reading fewer rows saves
 EFFORTS_PER_DOUBLING = 8
 
 
@@ -74,7 +75,8 @@ def _quantize(embeddings: Embeddings) -> Index:
 
     rows = np.flatnonzero(embeddings.norms)
     dim = embeddings.vectors.dim + embeddings.vectors.dim % 2
-    lists = 2 ** round(math.log2(2 * len(rows) ** 0.5))
+    root = len(rows) ** 0.5
+    lists = 2 ** round(math.log2(min(max(len(rows) / LIST_ROWS, 0.7 * root), 2.5 * root)))
     factory = f"IVF{lists},PQ{dim // 2}x4fs"
     index = faiss.index_factory(dim, factory, faiss.METRIC_INNER_PRODUCT)
     index.cp.min_points_per_centroid = 1

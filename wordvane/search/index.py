@@ -67,6 +67,8 @@ class Index:
 
         growth = max(1.0, k / CALIBRATED_DEPTH)
         probes = faiss.SearchParametersIVF(nprobe=int(self.info.probes * growth**0.5))
+        if len(targets) == 1:  # any limit selects the scan that takes no steps to share a list between queries
+            probes.max_codes = sys.maxsize
         _, rows = self.faiss.search(padded(targets, self.faiss.d), int(self.info.candidates * growth), params=probes)
         scores = _inner_products(embeddings, targets, rows)
         np.divide(scores, embeddings.norms[rows], out=scores, where=rows >= 0)
