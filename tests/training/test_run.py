@@ -161,8 +161,14 @@ def interrupt_after(monkeypatch, saves, how):
     monkeypatch.setattr("wordvane.training.loop.CHECKPOINT_COST_SHARE", float("inf"))
 
 
+def test_a_deterministic_run_is_the_same_from_eight_threads_on(topics, tmp_path):
+    settings = TINY | {"deterministic": True, "epochs": 4}
+    eight, many = (training.train(topics, tmp_path / str(n), **settings | {"threads": n}) for n in (8, 33))
+    assert eight.vectors().tobytes() == many.vectors().tobytes() and topic_purity(many) > 0.95
+
+
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize("threads", [1, 3, 32])
+@pytest.mark.parametrize("threads", [1, 3, 7])
 def test_deterministic_runs_are_identical_resumed_or_not(topics, tmp_path, monkeypatch, algorithm, threads):
     settings = TINY | {
         "algorithm": algorithm,

@@ -28,7 +28,7 @@ WHITESPACE = b" \t\r\v\f\n"
 BETWEEN_TOKENS = b"\t\n"  # in a tokenised source
 MAX_TOKEN_BYTES = 1000  # a longer one is no word, and its n-grams would swell the model
 BLOCK_STRINGS = 1 << 16  # rewritten at a time
-PROCESS_WORDS, MAX_PROCESS_WORDS = 1 << 15, 1 << 18  # enough to be worth starting a process, and few enough to hold
+PROCESS_WORDS, MAX_PROCESS_WORDS = 1 << 15, 1 << 18  # for one process: worth its start, and small in memory
 # Base64 would otherwise be cut at each + and /, into thousands of words.
 _BLOB = re.compile(rf"(?<![\w+/])[\w+/]{{{MAX_TOKEN_BYTES + 1},}}", re.ASCII)
 _IN_PLACE_OF_BLOB = "x" * (MAX_TOKEN_BYTES + 1)

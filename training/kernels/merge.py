@@ -77,12 +77,10 @@ def list_changes(base: Array, replica: Array, rows: Ints, changes: Array, energi
 
 
 @kernel
-def apply_changes(
-    base: Array, replica: Array, rows: Ints, changes: Array, energies: Floats, overshoots: Floats
-) -> None:
+def apply_changes(base: Array, replica: Array, rows: Ints, changes: Array, energies: Floats, overshoot: float) -> None:
     """Add each row's changes, which are now summed over the ranks, and copy the row to the replica."""
     for at in range(len(rows)):
-        merged = read(base, rows[at]) + settled(read(changes, at), energies[at], overshoots[rows[at]])
+        merged = read(base, rows[at]) + settled(read(changes, at), energies[at], np.float32(overshoot))
         write(base, rows[at], merged)
         write(replica, rows[at], merged)
 

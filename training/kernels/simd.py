@@ -29,7 +29,8 @@ _FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is 
 LANES = 16 if "+avx512f" in _FEATURES else 8
 LINE = 16  # floats in a cache line
 GROUP = 6  # rows scored together: twice six vectors and three temporaries fill AVX2's sixteen registers
-SCORES = 8  # lanes that hold one number for each row of a group. Two such sets share a vector.
+SCORES = 8  # lanes that hold one number for each row of a group
+TOGETHER = LANES // SCORES  # rows scored against a group at once: as many as have their SCORES in one vector
 
 Row = Any  # to the type checker; inside a kernel, a pointer to float32 or a tuple of them
 Vectors = Any  # inside a kernel, a Stack
@@ -123,7 +124,7 @@ def _sum(builder: Any, *vectors: Any) -> Any:
 
 
 def _row_pointer(builder: Any, matrix: Any, index: Any) -> Any:
-    if isinstance(matrix, list) and matrix[0].data.type != matrix[1].data.type:
+    if isinstance(matrix, list) and matrix[0].data.type != matrix[1].data.type:  # slots and rows
         slot = builder.load(builder.gep(matrix[0].data, [index], inbounds=True))
         return _row_pointer(builder, matrix[1], builder.sext(slot, index.type))
     if isinstance(matrix, list):  # a select, where a branch would be mispredicted
@@ -162,16 +163,16 @@ def group(_: Any, matrix: Any, indices: Any, which: Any) -> Any:
 
 
 @intrinsic
-def pair(_: Any, matrix: Any, indices: Any, first: Any) -> Any:
-    """Pointers to the rows `indices[first : first + 2]`. If `indices` is a tuple, to its rows instead."""
+def together(_: Any, matrix: Any, indices: Any, first: Any) -> Any:
+    """Pointers to the rows `indices[first : first + TOGETHER]`. If `indices` is a tuple, to its rows instead."""
 
     def body(builder: Any, matrix: Any, indices: Any, first: Any) -> Any:
         if not isinstance(indices, list):
-            places = [builder.gep(indices.data, [builder.add(first, first.type(n))]) for n in range(2)]
+            places = [builder.gep(indices.data, [builder.add(first, first.type(n))]) for n in range(TOGETHER)]
             indices = [builder.zext(builder.load(place), first.type) for place in places]
         return [_row_pointer(builder, matrix, index) for index in indices]
 
-    return _emit(types.UniTuple(_POINTER, getattr(indices, "count", 2)), (matrix, indices, first), body)
+    return _emit(types.UniTuple(_POINTER, getattr(indices, "count", TOGETHER)), (matrix, indices, first), body)
 
 
 def _loader(lanes: int) -> Any:
@@ -187,7 +188,7 @@ def _loader(lanes: int) -> Any:
 
 
 load = _loader(LANES)  # one vector from each row, starting at a column
-load_signs, load_scores = _loader(SCORES), _loader(2 * SCORES)
+load_signs = _loader(SCORES)
 
 
 @intrinsic
@@ -239,7 +240,7 @@ def _zeros(count: int, lanes: int) -> Any:
     return zeros
 
 
-zero_group, zero_scores = _zeros(GROUP, LANES), _zeros(1, 2 * SCORES)
+zero_group, zero_scores = _zeros(GROUP, LANES), _zeros(1, LANES)
 
 
 @intrinsic
@@ -353,9 +354,8 @@ def repeat(_: Any, stack: Any) -> Any:
 
 @intrinsic
 def join(_: Any, low: Any, high: Any) -> Any:
-    """Two vectors as one of twice the length."""
-    lanes = 2 * low.lanes
-    return _emit(Stack(1, lanes), (low, high), lambda builder, a, b: [_shuffle(builder, a[0], b[0], range(lanes))])
+    """One vector of two sets of SCORES, or of the first if only one fits."""
+    return _emit(Stack(1, LANES), (low, high), lambda builder, a, b: [_shuffle(builder, a[0], b[0], range(LANES))])
 
 
 # Reductions
@@ -381,12 +381,6 @@ def fold(_: Any, start: Any, stack: Any) -> Any:
     return _emit(start, (start, stack), body)
 
 
-def _add_blocks(builder: Any, a: Any, b: Any, size: int) -> Any:
-    """Cut a and then b into blocks of `size` lanes, and add them in pairs."""
-    picks = [lane for lane in range(2 * a.type.count) if lane // size % 2 == 0]
-    return builder.fadd(_shuffle(builder, a, b, picks), _shuffle(builder, a, b, [lane + size for lane in picks]))
-
-
 @intrinsic
 def total(_: Any, stack: Any) -> Any:
     """The sum of every lane of every vector."""
@@ -402,21 +396,22 @@ def total(_: Any, stack: Any) -> Any:
 
 @intrinsic
 def totals(_: Any, stack: Any) -> Any:
-    """The sum of each vector of one or two groups, as two sets of SCORES. It transposes as it adds."""
+    """The sum of each vector of a stack, as a set of SCORES for each GROUP of them. It transposes as it adds."""
 
     def body(builder: Any, vectors: Any) -> Any:
-        def add_lanes(a: Any, b: Any, first: list[int], gap: int) -> Any:
-            picks = first + [lane + SCORES for lane in first]
+        def add(a: Any, b: Any, picks: list[int], gap: int) -> Any:
             return builder.fadd(_shuffle(builder, a, b, picks), _shuffle(builder, a, b, [n + gap for n in picks]))
 
-        level = [
-            _add_blocks(builder, a, b, SCORES) if LANES > SCORES else _shuffle(builder, a, b, range(2 * SCORES))
-            for a, b in zip(vectors[:GROUP], vectors[-GROUP:], strict=True)
-        ]
-        for _ in range(2):  # within 128-bit quarters, where shuffles are cheapest
-            level += level[-1:] * (len(level) % 2)
-            pairs = zip(level[::2], level[1::2], strict=True)
-            level = [add_lanes(a, b, [0, 2, 16, 18, 4, 6, 20, 22], 1) for a, b in pairs]
-        return [add_lanes(level[0], level[-1], [0, 1, 2, 3, 16, 17, 18, 19], 4)]
+        def in_each_set(*picks: int) -> list[int]:
+            return [start + pick for start in range(0, LANES, SCORES) for pick in picks]
 
-    return _emit(Stack(1, 2 * SCORES), (stack,), body)
+        if TOGETHER > 1:  # halve each vector, and put the second group's beside the first's
+            low_halves = [*range(SCORES), *range(LANES, LANES + SCORES)]
+            vectors = [add(a, b, low_halves, SCORES) for a, b in zip(vectors[:GROUP], vectors[-GROUP:], strict=True)]
+        evens = in_each_set(0, 2, LANES, LANES + 2, 4, 6, LANES + 4, LANES + 6)
+        for _ in range(2):  # within 128-bit parts, where shuffles are cheapest
+            vectors += vectors[-1:] * (len(vectors) % 2)
+            vectors = [add(a, b, evens, 1) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
+        return [add(vectors[0], vectors[-1], in_each_set(*range(4), *range(LANES, LANES + 4)), 4)]
+
+    return _emit(Stack(1, LANES), (stack,), body)

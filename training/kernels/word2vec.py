@@ -17,6 +17,7 @@ from wordvane.training.kernels import inlined, kernel
 from wordvane.training.kernels.sampling import Targets, Text
 from wordvane.training.kernels.simd import (
     LANES,
+    TOGETHER,
     Row,
     Rows,
     Vectors,
@@ -28,10 +29,8 @@ from wordvane.training.kernels.simd import (
     group,
     join,
     load,
-    load_scores,
     load_signs,
     maximum,
-    pair,
     power_of_two,
     prefetch,
     prefetch_row,
@@ -40,6 +39,7 @@ from wordvane.training.kernels.simd import (
     row,
     spread,
     store,
+    together,
     total,
     totals,
     width_of,
@@ -101,27 +101,27 @@ def step(
     """One gradient step on Σ -log σ(sign · h·o), for `count` hidden vectors h against one group of rows o.
 
     With g = rate · sign · σ(-sign · h·o), each h gains Σ g·o and each o gains Σ g·h. Returns the losses.
-    The hidden vectors go two at a time, which fills the registers.
+    With AVX-512, the hidden vectors go two at a time, which fills its registers.
     """
     width = width_of(hidden)
-    for member in range(0, count, 2):
-        h = pair(hidden, members, member)
+    for member in range(0, count, TOGETHER):
+        h = together(hidden, members, member)
         products = repeat(load(h, 0)) * load(targets, 0)
         for column in range(LANES, width, LANES):
             products += repeat(load(h, column)) * load(targets, column)
         store(row(gradients, member), 0, totals(products))
     losses = zero_scores()
-    for member in range(0, count, 2):
+    for member in range(0, count, TOGETHER):
         both = join(signs, signs * np.float32(member + 1 < count))
-        error, loss = logistic(load_scores(row(gradients, member), 0) * both)
+        error, loss = logistic(load(row(gradients, member), 0) * both)
         store(row(gradients, member), 0, error * (both * rate))
         losses += loss * (both * both)
     for column in range(0, width, LANES):
         prefetch(upcoming, column)
         outputs = load(targets, column)
         changes = zero_group()
-        for member in range(0, count, 2):
-            h = pair(hidden, members, member)
+        for member in range(0, count, TOGETHER):
+            h = together(hidden, members, member)
             g, values = spread(row(gradients, member), h), load(h, column)
             changes = deal(changes, g * repeat(values))
             store(h, column, fold(values, g * outputs))

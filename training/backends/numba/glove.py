@@ -22,7 +22,7 @@ class GloveEngine(NumbaEngine):
     """Ranks touch disjoint rows between merges, so a cluster loses nothing to them."""
 
     def __init__(self, task: GloveTask, pool: Executor, cluster: Cluster) -> None:
-        super().__init__(Replica(task.weights, cluster, np.ones(len(task.weights), np.float32)), pool)
+        super().__init__(Replica(task.weights, cluster), pool)
         self.task = task
         settings, classes = task.settings, task.tiles.classes
         self.word_classes = np.arange(cluster.rank, classes, cluster.size)

@@ -13,10 +13,10 @@ MERGE_VALUES = 1 << 21  # a block that is worth a message
 class Replica:
     """The rows that this rank trains. On a lone rank they are the weights themselves, and need no merging."""
 
-    def __init__(self, weights: Floats, cluster: Cluster, overshoots: Floats) -> None:
+    def __init__(self, weights: Floats, cluster: Cluster, overshoot: float = 1.0) -> None:
         self.weights = self.local = weights
         self.cluster = cluster
-        self.overshoots = overshoots  # of each row: see `settled`
+        self.overshoot = overshoot  # see `settled`
         if cluster.size > 1:
             self.local = aligned_zeros(*weights.shape)
             self.local[:] = weights
@@ -25,9 +25,9 @@ class Replica:
         """Fold every rank's changes into the weights, and give the replica the result."""
         if self.cluster.size > 1:
             for span in spans(len(self.weights), MERGE_VALUES // self.weights.shape[1]):
-                self._merge_rows(self.weights[span], self.local[span], self.overshoots[span])
+                self._merge_rows(self.weights[span], self.local[span])
 
-    def _merge_rows(self, base: Floats, local: Floats, overshoots: Floats) -> None:
+    def _merge_rows(self, base: Floats, local: Floats) -> None:
         changed = np.zeros(len(base), np.uint8)
         mark_changed(base, local, changed)
         self.cluster.max(changed)
@@ -38,4 +38,4 @@ class Replica:
         changes, energies = as_rows(message[: -len(rows)].reshape(len(rows), -1)), message[-len(rows) :]
         list_changes(as_rows(base), as_rows(local), rows, changes, energies)
         self.cluster.sum(message)
-        apply_changes(as_rows(base), as_rows(local), rows, changes, energies, overshoots)
+        apply_changes(as_rows(base), as_rows(local), rows, changes, energies, self.overshoot)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from wordvane.arrays import Array, Floats, Ints
+from wordvane.arrays import Array, Ints
 from wordvane.cpu import available_cpus
 from wordvane.training.algorithms.task import Loss
 from wordvane.training.algorithms.word2vec import Word2VecTask
@@ -27,6 +27,7 @@ MAX_LANES = 8  # more would have to merge so often that copying rows took most o
 LANE_STEPS = 128  # over the cube of the number of lanes: a lane's steps between merges
 # See `settled`. At 1, a word's rows fall behind, and past 2 they diverge. N-grams' overshoots would add up.
 WORD_OVERSHOOT, NGRAM_OVERSHOOT = 1.6, 1.0
+RANK_OVERSHOOT = {"word2vec": WORD_OVERSHOOT, "fasttext": NGRAM_OVERSHOOT}  # for all rows, as ranks seldom merge
 REUSE = {"word2vec": 8, "fasttext": 2}  # uses of each drawn negative: the most that cost no quality
 # Threads that shared the most written rows would spend their time passing cache lines, so each copies so many.
 # Rows that are written less are still learning, and lose accuracy to the merge.
@@ -40,7 +41,7 @@ class Word2VecEngine(NumbaEngine):
 
     def __init__(self, task: Word2VecTask, pool: Executor, cluster: Cluster) -> None:
         settings = task.settings
-        super().__init__(Replica(task.weights, cluster, _overshoots(task)), pool)
+        super().__init__(Replica(task.weights, cluster, RANK_OVERSHOOT[settings.algorithm]), pool)
         self.task = task
         self.threads = settings.threads
         self.round_steps = self._round_steps()
@@ -117,17 +118,13 @@ class LaneEngine(Word2VecEngine):
         inputs = np.sort(np.diff(self.inputs.starts))[-tokens:].sum()
         outputs = min(len(task.corpus.words), tokens * GROUP * np.diff(self.samplers[0].targets.starts).max())
         room = min(task.first_output, inputs) + outputs
-        self.loans = Loans.of(task.weights, lanes, room, self.replica.overshoots)
+        overshoots = np.full(len(task.weights), WORD_OVERSHOOT, np.float32)
+        overshoots[len(task.corpus.words) : task.first_output] = NGRAM_OVERSHOOT
+        self.loans = Loans.of(task.weights, lanes, room, overshoots)
 
     def _work(self, weights: Array, queue: Queue, thread: int) -> None:
         sampler, ring = self.samplers[thread], self.rings[thread]
         train_lanes(weights, queue, sampler, self.inputs, self.objective, ring, self.loans, self.stride)
-
-
-def _overshoots(task: Word2VecTask) -> Floats:
-    overshoots = np.full(len(task.weights), WORD_OVERSHOOT, np.float32)
-    overshoots[len(task.corpus.words) : task.first_output] = NGRAM_OVERSHOOT
-    return overshoots
 
 
 def empty_ring(window: int, width: int) -> Ring:
