@@ -36,7 +36,7 @@ def test_threads_follow_the_tightest_quota(tmp_path, monkeypatch, membership, fi
 
 
 def test_an_index_is_built_within_the_quota_or_the_threads_asked_for(tmp_path, monkeypatch):
-    seen, words = [], [f"w{row}" for row in range(1300)]
+    seen, words = [], [f"w{row}" for row in range(calibration.QUERIES + calibration.HELD_OUT + 100)]
     monkeypatch.setattr(calibration, "EXACT_VALUES", 1000)
     monkeypatch.setattr(calibration, "available_cpus", lambda: 2)
     monkeypatch.setattr(
