@@ -32,13 +32,13 @@ class Queue(NamedTuple):
 
     items: Array  # (items,) of CHUNK or TILE
     taken: Ints  # (1,)
-    finished: Ints  # (items + 1,): counters, for work that must wait for other work
+    finished: Ints  # (items,): counters, for work that must wait for other work
     losses: Array  # (items, 2): each item's summed loss and its number of examples
 
     @classmethod
     def of(cls, items: Array) -> "Queue":
         """A queue from which nothing has been taken."""
-        return cls(items.copy(), np.zeros(1, np.int64), np.zeros(len(items) + 1, np.int64), np.zeros((len(items), 2)))
+        return cls(items.copy(), np.zeros(1, np.int64), np.zeros(len(items), np.int64), np.zeros((len(items), 2)))
 
 
 class Sampler(NamedTuple):
@@ -115,7 +115,7 @@ def train_lanes(
     loans: Loans,
     stride: int,
 ) -> None:
-    """The same, but whichever thread does what, the result is the same.
+    """Train Word2Vec or FastText so that the result does not depend on which thread does what.
 
     Each `stride` chunks are dealt to the lanes, which train on their own copies of the rows. Then all copies are
     merged, in as many parts. Each of these two phases waits for the whole of the one before.
