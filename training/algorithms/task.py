@@ -49,9 +49,11 @@ class Task(ABC):
 
     def randomize(self, rows: Floats, bound: float) -> None:
         """Fill the vector part of these rows uniformly within ±bound."""
-        generator, dim = self.random(), self.settings.dim
+        bits, dim = self.random().bit_generator, self.settings.dim
         for span in spans(len(rows), 1 << 12):
-            rows[span, :dim] = (generator.random((span.stop - span.start, dim), np.float32) * 2 - 1) * bound
+            count = (span.stop - span.start) * dim
+            steps = bits.random_raw(-(-count // 4)).view(np.int16)[:count]  # four times as fast as drawing floats
+            rows[span, :dim] = steps.reshape(-1, dim) * np.float32(bound / 2**15)
 
     @abstractmethod
     def learned(self) -> Learned:
