@@ -20,13 +20,13 @@ MAX_SHARED_RATE = 0.004
 _COMMON = {"window": 5, "negative": 5, "negative_power": 0.5, "x_max": 10, "subwords": "chars", "min_n": 3, "max_n": 6}
 _BY_MODEL: dict[tuple[str, str | None], dict[str, Any]] = {
     ("word2vec", "skipgram"): {
-        "epochs": (90, 75, 35, 22, 11, 3),
-        "learning_rate": (0.05, 0.05, 0.05, 0.08, 0.08, 0.05),
+        "epochs": (90, 75, 35, 24, 13, 3),
+        "learning_rate": (0.05, 0.05, 0.05, 0.07, 0.07, 0.05),
         "sample": (2e-3, 1e-3, 1e-3, 2e-3, 1e-3, 1e-4),
         "weight_decay": (1.6, 1.8, 1.8, 1.2, 1.2, 1.2),
         "window": (10, 10, 10, 5, 5, 5),
         "context_weight": (0.5, 0.5, 0.5, 0.15, 0.15, 0.15),
-        "negative": (5, 5, 5, 11, 11, 5),
+        "negative": (5, 5, 5, 12, 12, 5),
         "negative_power": 0.6,
     },
     ("word2vec", "cbow"): {

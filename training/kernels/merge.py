@@ -54,6 +54,16 @@ def settled(change: Vectors, energy: float, overshoot: float) -> Vectors:
     return change * (allowed / squares if squares > allowed else np.float32(1))
 
 
+@inlined
+def not_yet_made(ours: Vectors, theirs: Vectors) -> Vectors:
+    """Our change of a row, less the part that others have made since we copied it.
+
+    All push a frequent row the same way, and the plain sum of their moves would overshoot.
+    """
+    overlap = total(ours * theirs) / (total(theirs * theirs) + np.float32(1e-20))
+    return ours - theirs * min(max(overlap, np.float32(0)), np.float32(1))
+
+
 # Replicas
 
 
@@ -146,16 +156,11 @@ def copy_hot_rows(weights: Array, hot: HotRows) -> None:
 
 @kernel
 def merge_hot_rows(weights: Array, hot: HotRows) -> None:
-    """Add our change of each hot row to the shared one, less the part that other threads have made.
-
-    All threads push a frequent row the same way, and the plain sum of their moves would overshoot.
-    """
+    """Add our change of each hot row to the shared one, and start again from the result."""
     for at in range(len(hot.rows)):
         prefetch_row(weights, hot.rows[min(at + AHEAD, len(hot.rows) - 1)])
         shared, base = read(weights, hot.rows[at]), read(hot.bases, at)
-        ours, theirs = read(hot.copies, at) - base, shared - base
-        overlap = total(ours * theirs) / (total(theirs * theirs) + np.float32(1e-20))
-        merged = shared + ours - theirs * min(max(overlap, np.float32(0)), np.float32(1))
+        merged = shared + not_yet_made(read(hot.copies, at) - base, shared - base)
         write(weights, hot.rows[at], merged)
         write(hot.copies, at, merged)
         write(hot.bases, at, merged)

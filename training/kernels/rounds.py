@@ -17,10 +17,10 @@ from wordvane.training.kernels.merge import (
     merge_loans,
     reserve,
 )
-from wordvane.training.kernels.sampling import Noise, Targets, Text, draw_negatives, draw_windows
-from wordvane.training.kernels.simd import GROUP
+from wordvane.training.kernels.ring import Inputs
+from wordvane.training.kernels.sampling import POOL, Noise, Targets, Text, draw_negatives, draw_windows, plan_stays
 from wordvane.training.kernels.system import increment, read_items, wait_for
-from wordvane.training.kernels.word2vec import Inputs, Objective, Ring, train_windows
+from wordvane.training.kernels.word2vec import Objective, Workspace, train_windows
 
 # A tile is its file's pairs from `start` to `stop`. It shares rows with the two earlier tiles in `after`.
 TILE = np.dtype([("start", np.int64), ("stop", np.int64), ("mirrored", np.bool_), ("after", np.int64, 2)], align=True)
@@ -45,32 +45,41 @@ class Sampler(NamedTuple):
     """What a thread needs to turn a chunk of the corpus into examples."""
 
     file: int
-    keep: Floats  # (words,): the chance that subsampling keeps each word
-    window: int
+    keep: Floats  # the chance that subsampling keeps each word
     noise: Noise
-    pool: Ints  # work space, as are the rest: (negatives for each example, POOL), so empty for the hierarchical loss
+    text: Text
+    targets: Targets  # for the hierarchical loss, the words' paths with the text's words as their keys
+    pool: Ints  # work space, as are the rest: empty for the hierarchical loss
     ids: Ints  # (tokens in a chunk,)
-    words: Ints
-    windows: Ints
-    targets: Targets  # for the hierarchical loss, the words' paths with `words` as their keys
+    radii: Ints
+    recent: Ints
+
+    @classmethod
+    def of(cls, file: int, keep: Floats, noise: Noise, negative: int, text: Text, targets: Targets) -> "Sampler":
+        """A sampler that fills this text and these targets."""
+        keep = keep[: np.flatnonzero(keep < 1).max(initial=-1) + 2]  # the rest are all 1, and would crowd the cache
+        sizes = negative * POOL, len(text.words), len(text.words), 4 << text.stay.bit_length()
+        return cls(file, keep, noise, text, targets, *(np.zeros(size, np.int32) for size in sizes))
 
 
 @inlined
 def _sample(chunk: Any, sampler: Sampler) -> tuple[Text, bool]:
     """A chunk's text, whose targets are left in the sampler, and whether it could be read."""
-    file, keep, window, noise, pool, buffer, words, windows, targets = sampler
+    file, keep, noise, room, targets, pool, buffer, radii, recent = sampler
     ids = buffer[: chunk.stop - chunk.start]
-    if not read_items(file, chunk.start, ids):
-        return Text(words[:0], windows, 0, 0, window), False
-    count, first, last = draw_windows(ids, chunk.first, chunk.last, keep, window, chunk.seed, words, windows)
+    readable = read_items(file, chunk.start, ids)
+    count = draw_windows(ids, chunk.first, chunk.last, keep, chunk.seed, radii, room) if readable else 0
+    text = Text(room.words[:count], *room[1:])
+    if text.stay:
+        plan_stays(text, recent)
     if len(pool):
-        draw_negatives(words[:count], noise, chunk.seed + 1, pool, targets)
-    return Text(words[:count], windows, first, last, window), True
+        draw_negatives(text.words, noise, chunk.seed + 1, pool, targets)
+    return text, readable
 
 
 @kernel
 def train_chunks(
-    weights: Array, queue: Queue, sampler: Sampler, inputs: Inputs, objective: Objective, ring: Ring, hot: HotRows
+    weights: Array, queue: Queue, sampler: Sampler, inputs: Inputs, objective: Objective, space: Workspace, hot: HotRows
 ) -> None:
     """Train Word2Vec or FastText. A negative row number in `inputs` or `sampler` means the thread's own copy."""
     copy_hot_rows(weights, hot)
@@ -81,9 +90,9 @@ def train_chunks(
         text, readable = _sample(queue.items[at], sampler)
         if not readable:
             raise OSError(UNREADABLE_CORPUS)
-        if text.first < text.last:
+        if len(text.words):
             rows, rate = (weights, hot.copies), queue.items[at].rate
-            loss, examples = train_windows(rows, inputs, text, sampler.targets, objective, rate, ring)
+            loss, examples = train_windows(rows, inputs, text, sampler.targets, objective, rate, space)
             queue.losses[at, 0], queue.losses[at, 1] = loss, examples
             merge_hot_rows(weights, hot)
 
@@ -98,7 +107,7 @@ def _borrow(weights: Array, loans: Loans, lane: int, used: int, words: Ints, inp
             for at in range(start, inputs.starts[word + 1]):
                 used = reserve(loans, lane, inputs.rows[at], used)
         for which in range(targets.starts[key], targets.starts[key + 1]):
-            for place in range(GROUP):
+            for place in targets.lanes:
                 used = reserve(loans, lane, targets.rows[which, place], used)
     lend(weights, loans, lane, before, used)
     return used
@@ -111,7 +120,7 @@ def train_lanes(
     sampler: Sampler,
     inputs: Inputs,
     objective: Objective,
-    ring: Ring,
+    space: Workspace,
     loans: Loans,
     stride: int,
 ) -> None:
@@ -134,11 +143,11 @@ def train_lanes(
             for at in range(start + lane, min(start + stride, len(chunks)), lanes):
                 text, readable = _sample(chunks[at], sampler)
                 failed |= not readable  # and go on, or other threads would wait for ever
-                if text.first < text.last:
+                if len(text.words):
                     used = _borrow(weights, loans, lane, used, text.words, inputs, sampler.targets)
                     rows = loans.slots[lane], loans.copies[lane]
                     loss, examples = train_windows(
-                        rows, inputs, text, sampler.targets, objective, chunks[at].rate, ring
+                        rows, inputs, text, sampler.targets, objective, chunks[at].rate, space
                     )
                     queue.losses[at, 0], queue.losses[at, 1] = loss, examples
         increment(queue.finished, 0)

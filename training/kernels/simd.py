@@ -1,7 +1,7 @@
 """Explicit SIMD for Numba: stacks of float32 vectors that live in registers.
 
 A `Stack` is a few vectors. Arithmetic is elementwise, and the shorter operand starts over when it runs
-out. So `repeat(load(two_rows, column)) * load(six_rows, column)` is all twelve products.
+out. So `repeat(load(two_rows, column), six_rows) * load(six_rows, column)` is all twelve products.
 LLVM lowers the vectors to whatever the CPU has.
 
 Kernels see a matrix through `as_rows`, which makes its width part of its type. Each width is then
@@ -28,8 +28,7 @@ from wordvane.training.kernels import inlined
 _FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
 LANES = 16 if "+avx512f" in _FEATURES else 8
 LINE = 16  # floats in a cache line
-GROUP = 6  # rows scored together: twice six vectors and three temporaries fill AVX2's sixteen registers
-SCORES = 8  # lanes that hold one number for each row of a group
+SCORES = 8  # lanes that hold one number for each row of a group: the rows that are scored together
 TOGETHER = LANES // SCORES  # rows scored against a group at once: as many as have their SCORES in one vector
 
 Row = Any  # to the type checker; inside a kernel, a pointer to float32 or a tuple of them
@@ -151,28 +150,29 @@ def row(_: Any, matrix: Any, index: Any) -> Any:
 
 
 @intrinsic
-def group(_: Any, matrix: Any, indices: Any, which: Any) -> Any:
-    """Pointers to the rows `indices[which, :GROUP]`."""
+def pick(_: Any, matrix: Any, indices: Any, which: Any, lanes: Any) -> Any:
+    """Pointers to the rows `indices[which, : len(lanes)]`."""
 
-    def body(builder: Any, matrix: Any, indices: Any, which: Any) -> Any:
+    def body(builder: Any, matrix: Any, indices: Any, which: Any, lanes: Any) -> Any:
         first = _row_pointer(builder, indices, which)
-        picked = [builder.sext(builder.load(builder.gep(first, [_I32(n)])), which.type) for n in range(GROUP)]
+        picked = [builder.sext(builder.load(builder.gep(first, [_I32(n)])), which.type) for n in range(len(lanes))]
         return [_row_pointer(builder, matrix, index) for index in picked]
 
-    return _emit(types.UniTuple(_POINTER, GROUP), (matrix, indices, which), body)
+    return _emit(types.UniTuple(_POINTER, lanes.count), (matrix, indices, which, lanes), body)
 
 
 @intrinsic
 def together(_: Any, matrix: Any, indices: Any, first: Any) -> Any:
-    """Pointers to the rows `indices[first : first + TOGETHER]`. If `indices` is a tuple, to its rows instead."""
+    """Pointers to the rows `indices[first : first + TOGETHER]`. A tuple of indices must count up from 0."""
+    count = min(TOGETHER, getattr(indices, "count", TOGETHER))
 
     def body(builder: Any, matrix: Any, indices: Any, first: Any) -> Any:
+        places = [builder.add(first, first.type(n)) for n in range(count)]
         if not isinstance(indices, list):
-            places = [builder.gep(indices.data, [builder.add(first, first.type(n))]) for n in range(TOGETHER)]
-            indices = [builder.zext(builder.load(place), first.type) for place in places]
-        return [_row_pointer(builder, matrix, index) for index in indices]
+            places = [builder.zext(builder.load(builder.gep(indices.data, [place])), first.type) for place in places]
+        return [_row_pointer(builder, matrix, place) for place in places]
 
-    return _emit(types.UniTuple(_POINTER, getattr(indices, "count", TOGETHER)), (matrix, indices, first), body)
+    return _emit(types.UniTuple(_POINTER, count), (matrix, indices, first), body)
 
 
 def _loader(lanes: int) -> Any:
@@ -222,25 +222,21 @@ def write(_: Any, rows: Any, index: Any, stack: Any) -> Any:
 
 
 @intrinsic
-def spread(_: Any, numbers: Any, rows: Any) -> Any:
-    """GROUP vectors for each of the rows, each filled with one number of that row's set of SCORES."""
-    places = [which * SCORES + lane for which in range(rows.count) for lane in range(GROUP)]
+def spread(_: Any, numbers: Any, rows: Any, group: Any) -> Any:
+    """A vector for each of the rows with each row of a group, filled with their number in that row's set of SCORES."""
+    places = [which * SCORES + lane for which in range(rows.count) for lane in range(group.count)]
 
-    def body(builder: Any, numbers: Any, _: Any) -> Any:
+    def body(builder: Any, numbers: Any, *_: Any) -> Any:
         return [_splat(builder, builder.load(builder.gep(numbers[0], [_I32(n)])), LANES) for n in places]
 
-    return _emit(Stack(len(places), LANES), (numbers, rows), body)
+    return _emit(Stack(len(places), LANES), (numbers, rows, group), body)
 
 
-def _zeros(count: int, lanes: int) -> Any:
-    @intrinsic
-    def zeros(_: Any) -> Any:
-        return _emit(Stack(count, lanes), (), lambda builder: [ir.VectorType(_F32, lanes)(None)] * count)
-
-    return zeros
-
-
-zero_group, zero_scores = _zeros(GROUP, LANES), _zeros(1, LANES)
+@intrinsic
+def zeros_for(_: Any, rows: Any) -> Any:
+    """A vector of zeros for each row."""
+    count = getattr(rows, "count", 1)
+    return _emit(Stack(count, LANES), (rows,), lambda builder, _: [ir.VectorType(_F32, LANES)(None)] * count)
 
 
 @intrinsic
@@ -346,10 +342,10 @@ def power_of_two(_: Any, stack: Any) -> Any:
 
 
 @intrinsic
-def repeat(_: Any, stack: Any) -> Any:
-    """Each vector GROUP times in a row."""
-    result = Stack(stack.count * GROUP, stack.lanes)
-    return _emit(result, (stack,), lambda builder, vectors: [vector for vector in vectors for _ in range(GROUP)])
+def repeat(_: Any, stack: Any, group: Any) -> Any:
+    """Each vector once for each row of a group."""
+    result = Stack(stack.count * group.count, stack.lanes)
+    return _emit(result, (stack, group), lambda builder, vectors, rows: [vector for vector in vectors for _ in rows])
 
 
 @intrinsic
@@ -373,10 +369,11 @@ def deal(_: Any, start: Any, stack: Any) -> Any:
 
 @intrinsic
 def fold(_: Any, start: Any, stack: Any) -> Any:
-    """Each vector of `start` plus its run of GROUP vectors in a stack."""
+    """Each vector of `start` plus its run of vectors in a stack."""
+    run = stack.count // start.count
 
     def body(builder: Any, start: Any, vectors: Any) -> Any:
-        return [_sum(builder, first, *vectors[n * GROUP : (n + 1) * GROUP]) for n, first in enumerate(start)]
+        return [_sum(builder, first, *vectors[n * run : (n + 1) * run]) for n, first in enumerate(start)]
 
     return _emit(start, (start, stack), body)
 
@@ -395,10 +392,11 @@ def total(_: Any, stack: Any) -> Any:
 
 
 @intrinsic
-def totals(_: Any, stack: Any) -> Any:
-    """The sum of each vector of a stack, as a set of SCORES for each GROUP of them. It transposes as it adds."""
+def totals(_: Any, stack: Any, group: Any) -> Any:
+    """The sum of each vector of a stack, as a set of SCORES for each group of them. It transposes as it adds."""
+    size = group.count
 
-    def body(builder: Any, vectors: Any) -> Any:
+    def body(builder: Any, vectors: Any, _: Any) -> Any:
         def add(a: Any, b: Any, picks: list[int], gap: int) -> Any:
             return builder.fadd(_shuffle(builder, a, b, picks), _shuffle(builder, a, b, [n + gap for n in picks]))
 
@@ -407,11 +405,11 @@ def totals(_: Any, stack: Any) -> Any:
 
         if TOGETHER > 1:  # halve each vector, and put the second group's beside the first's
             low_halves = [*range(SCORES), *range(LANES, LANES + SCORES)]
-            vectors = [add(a, b, low_halves, SCORES) for a, b in zip(vectors[:GROUP], vectors[-GROUP:], strict=True)]
+            vectors = [add(a, b, low_halves, SCORES) for a, b in zip(vectors[:size], vectors[-size:], strict=True)]
         evens = in_each_set(0, 2, LANES, LANES + 2, 4, 6, LANES + 4, LANES + 6)
         for _ in range(2):  # within 128-bit parts, where shuffles are cheapest
             vectors += vectors[-1:] * (len(vectors) % 2)
             vectors = [add(a, b, evens, 1) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
         return [add(vectors[0], vectors[-1], in_each_set(*range(4), *range(LANES, LANES + 4)), 4)]
 
-    return _emit(Stack(1, LANES), (stack,), body)
+    return _emit(Stack(1, LANES), (stack, group), body)
