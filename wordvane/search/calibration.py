@@ -1,19 +1,21 @@
-"""Choosing, building and calibrating a model's index."""
+"""Choosing and calibrating a model's index."""
 
 import math
 import random
 import time
 from bisect import bisect_left
 from contextlib import AbstractContextManager, suppress
+from typing import NamedTuple
 
 import numpy as np
 
-from wordvane.arrays import Array, Floats, Ints, spans, unit
+from wordvane.arrays import Array, Floats, Ints, unit
 from wordvane.cpu import available_cpus
 from wordvane.errors import InputError, NoVectorError
 from wordvane.options import option
 from wordvane.search.exact import scan
-from wordvane.search.index import CALIBRATED_DEPTH, Index, padded
+from wordvane.search.index import CALIBRATED_DEPTH, Index
+from wordvane.search.quantizing import Examples, quantize
 from wordvane.storage.manifest import IndexInfo
 from wordvane.vectors.embeddings import Embeddings, Entry
 
@@ -23,10 +25,16 @@ QUERIES, HELD_OUT = 1000, 500  # of each kind: for calibrating, and for the reco
 CONFIDENCE = 2.5  # standard errors by which calibration must clear its target
 K = 10
 MIN_CANDIDATES = 200
-CODES_PER_CANDIDATE = 500  # then rescoring is about a tenth of a search
-MIN_SAMPLE, SAMPLE_SHARE = 8192, 0.1  # for clustering, which must see even a small topic several times
-LIST_ROWS = 700  # in shorter lists, starting each costs more than reading fewer rows saves
+CODES_PER_CANDIDATE = 650
+CANDIDATE_COST = 150  # codes that are read in the time that a candidate takes
 EFFORTS_PER_DOUBLING = 8
+
+
+class Effort(NamedTuple):
+    """How many lists a search reads, and how many of their rows it rescores."""
+
+    probes: int
+    candidates: int
 
 
 def check_recall(recall: float) -> None:
@@ -56,7 +64,7 @@ def build_index(embeddings: Embeddings, recall: float = DEFAULT_RECALL, threads:
             index = Index(IndexInfo(factory="Flat"), faiss.serialize_index(flat))
     elif recall < 1 and np.count_nonzero(embeddings.norms) > QUERIES + HELD_OUT:
         with _limited_to(threads):
-            index = _calibrate(embeddings, _quantize(embeddings), recall) or index
+            index = _calibrated(embeddings, recall) or index
     seconds = round(time.perf_counter() - started, 3)
     return Index(index.info.model_copy(update={"build_seconds": seconds}), index.data)
 
@@ -69,26 +77,6 @@ def _limited_to(threads: int | None) -> AbstractContextManager[object]:
     return threadpool_limits(threads or min(available_cpus(), faiss.omp_get_max_threads()))
 
 
-def _quantize(embeddings: Embeddings) -> Index:
-    """Cluster the unit vectors into lists, and code every two dimensions in four bits."""
-    import faiss
-
-    rows = np.flatnonzero(embeddings.norms)
-    dim = embeddings.vectors.dim + embeddings.vectors.dim % 2
-    root = len(rows) ** 0.5
-    lists = 2 ** round(math.log2(min(max(len(rows) / LIST_ROWS, 0.7 * root), 2.5 * root)))
-    factory = f"IVF{lists},PQ{dim // 2}x4fs"
-    index = faiss.index_factory(dim, factory, faiss.METRIC_INNER_PRODUCT)
-    index.cp.min_points_per_centroid = 1
-    sample = np.random.default_rng(0).choice(
-        rows, min(len(rows), max(MIN_SAMPLE, int(SAMPLE_SHARE * len(rows)))), replace=False
-    )
-    index.train(padded(embeddings.unit_rows(np.sort(sample)), dim))
-    for span in spans(len(rows), 1 << 15):
-        index.add_with_ids(padded(embeddings.unit_rows(rows[span]), dim), rows[span])
-    return Index(IndexInfo(factory=factory, exact=False), faiss.serialize_index(index))
-
-
 class RecallTest:
     """Queries of one kind with their exact answers."""
 
@@ -96,7 +84,8 @@ class RecallTest:
         self.embeddings = embeddings
         self.targets = targets
         self.own_rows = own_rows
-        self.tenth_best = self._top(*scan(embeddings, targets, CALIBRATED_DEPTH))[:, -1:]
+        self.best_rows, scores = scan(embeddings, targets, CALIBRATED_DEPTH)
+        self.tenth_best = self._top(self.best_rows, scores)[:, -1:]
 
     def _top(self, rows: Ints, scores: Floats) -> Floats:
         own = (rows[:, :, None] == self.own_rows[:, None, :]).any(axis=2)
@@ -149,29 +138,42 @@ def misspellings(embeddings: Embeddings, rows: Ints) -> list[Entry]:
     return entries
 
 
-def _calibrate(embeddings: Embeddings, index: Index, target: float) -> Index | None:
-    """Find the least effort at which every kind of query passes, if any, then measure on other queries."""
+def _calibrated(embeddings: Embeddings, target: float) -> Index | None:
+    """An index with the least effort at which every kind of query passes, if any, and its recall on other queries."""
     tests = recall_tests(embeddings, QUERIES, seed=1).values()
-    efforts = _efforts(index.faiss.nlist, index.faiss.ntotal)
+    index = quantize(embeddings, [Examples(test.targets, test.best_rows) for test in tests])
+    lists, rows = index.faiss.nlist, index.faiss.ntotal
 
-    def passes(effort: dict[str, int]) -> bool:
-        index.info = index.info.model_copy(update=effort)
+    def passes(effort: Effort) -> bool:
+        index.info = index.info.model_copy(update=effort._asdict())
         return all(test.passes(index, target) for test in tests)
 
-    least = bisect_left(efforts, True, key=passes)
-    if least == len(efforts):
+    def least(efforts: list[Effort]) -> Effort | None:
+        return next(iter(efforts[bisect_left(efforts, True, key=passes) :]), None)
+
+    effort = least(_efforts(lists, rows))
+    if effort is None:
         return None
-    index.info = index.info.model_copy(update=efforts[least])
+    effort = least(_with_fewer_probes(effort, lists, rows)) or effort
+    index.info = index.info.model_copy(update=effort._asdict())
     held_out = recall_tests(embeddings, HELD_OUT, seed=2)
     recall = {kind: round(float(test.recalls(index).mean()), 4) for kind, test in held_out.items()}
     return Index(index.info.model_copy(update={"target_recall": target, "recall": recall}), index.data)
 
 
-def _efforts(lists: int, rows: int) -> list[dict[str, int]]:
+def _efforts(lists: int, rows: int) -> list[Effort]:
     """Settings in rising cost. Once every list is probed, only the candidates grow."""
     efforts = []
     for step in range(-8 * EFFORTS_PER_DOUBLING, 4 * EFFORTS_PER_DOUBLING + 1):
         share = 2 ** (step / EFFORTS_PER_DOUBLING)
         candidates = max(MIN_CANDIDATES * max(1, share), rows * share / CODES_PER_CANDIDATE)
-        efforts.append({"probes": min(lists, math.ceil(lists * share)), "candidates": min(rows, int(candidates))})
+        efforts.append(Effort(min(lists, math.ceil(lists * share)), min(rows, int(candidates))))
     return efforts
+
+
+def _with_fewer_probes(effort: Effort, lists: int, rows: int) -> list[Effort]:
+    """Cheaper settings with more candidates, in rising cost. Where the codes miss answers, more lists hardly help."""
+    per_list = rows / lists / CANDIDATE_COST  # candidates that cost as much
+    extra = int(min(effort.candidates, effort.probes * per_list) / 2)
+    counts = sorted({probes for probes, _ in _efforts(lists, rows) if probes < effort.probes - extra / per_list})
+    return [Effort(probes, min(rows, effort.candidates + extra)) for probes in counts]

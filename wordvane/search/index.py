@@ -15,6 +15,7 @@ from wordvane.vectors.embeddings import Embeddings
 
 CALIBRATED_DEPTH = 13  # ten answers to an analogy, whose three words are left out
 FLAT_BATCH = 3  # Flat takes a pass on one core for each query. With more queries or cores, BLAS is faster.
+QUERIES_AT_ONCE = 3  # that read a list together. The tables of FAISS's default 11 overflow the first-level cache.
 
 
 def _after_fork() -> None:
@@ -43,7 +44,10 @@ class Index:
         import faiss
 
         assert self.data is not None
-        return faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(self.data), self.data.size))
+        index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(self.data), self.data.size))
+        if not self.info.exact:
+            index.qbs2 = QUERIES_AT_ONCE
+        return index
 
     def open(self) -> None:
         """Do now what the first search would."""
