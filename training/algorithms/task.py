@@ -1,6 +1,7 @@
 """What the training loop needs from an algorithm (a task) and from the code that runs it (an engine)."""
 
 from abc import ABC, abstractmethod
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -48,12 +49,16 @@ class Task(ABC):
         return np.random.default_rng([self.settings.seed, *purpose])
 
     def randomize(self, rows: Floats, bound: float) -> None:
-        """Fill the vector part of these rows uniformly within ±bound."""
-        bits, dim = self.random().bit_generator, self.settings.dim
-        for span in spans(len(rows), 1 << 12):
+        """Fill the vector part of these rows uniformly within ±bound. Most of the time goes to touching new memory."""
+        dim = self.settings.dim
+
+        def fill(span: slice) -> None:
             count = (span.stop - span.start) * dim
-            steps = bits.random_raw(-(-count // 4)).view(np.int16)[:count]  # four times as fast as drawing floats
-            rows[span, :dim] = steps.reshape(-1, dim) * np.float32(bound / 2**15)
+            bits = self.random(0, span.start).bit_generator.random_raw(-(-count // 4))  # much faster than floats
+            np.multiply(bits.view(np.int16)[:count].reshape(-1, dim), np.float32(bound / 2**15), out=rows[span, :dim])
+
+        with ThreadPoolExecutor(self.settings.threads) as pool:
+            list(pool.map(fill, spans(len(rows), 1 << 13)))
 
     @abstractmethod
     def learned(self) -> Learned:
