@@ -37,7 +37,7 @@ class Word2VecTask(Task):
         self.weights = aligned_zeros(self.first_output + words, padded_width(settings.dim))
         # CBOW's mean shrinks the random start, and with it the first gradients, so it starts wider.
         wide = settings.algorithm == "word2vec" and settings.architecture == "cbow"
-        self.randomize(self.weights[: self.first_output], (3 if wide else 1) / settings.dim)
+        self.randomize(self.weights[: self.first_output], (5 if wide else 1) / settings.dim)
 
         self.keep = keep_probabilities(corpus.own_counts, settings.sample)
         # A word's penalty over an epoch grows as the square root of its count, so it holds back rare words most.
