@@ -61,6 +61,13 @@ def test_words_with_one_prefix_or_tag_do_not_diverge(speeches, tmp_path, spellin
     assert losses[-1] < 0.9 * losses[0]
 
 
+def test_a_wide_window_at_a_high_rate_does_not_diverge(speeches, tmp_path):
+    """It would if two centres shared their negatives."""
+    settings = {"algorithm": "word2vec", "window": 50, "learning_rate": 0.05, "weight_decay": 0, "epochs": 2}
+    model = wordvane.train(speeches, tmp_path / "m", negative_power=0.75, **settings, **SEEDED)
+    assert model.evaluate(datapath("wordsim353.tsv")).spearman > 0.25
+
+
 def test_the_demo_corpus_ranks_word_pairs_as_people_do(english):
     assert english.evaluate(datapath("wordsim353.tsv")).spearman > 0.4
     assert mean_cosine(english.vectors()) < 0.3 and not english.manifest.description.warnings

@@ -21,6 +21,7 @@ from wordvane.training.kernels.rounds import Queue, Sampler, train_chunks, train
 from wordvane.training.kernels.sampling import Noise, Targets, Text
 from wordvane.training.kernels.simd import as_rows
 from wordvane.training.kernels.word2vec import Objective, Workspace
+from wordvane.training.settings import Resolved
 
 ROUND_STEPS = 128  # for each thread, between progress reports
 RANK_MERGES, MAX_MERGES = 3, 64  # in an epoch, for each rank after the first, and in all
@@ -30,14 +31,24 @@ LANE_STEPS = 128  # over the cube of the number of lanes: a lane's steps between
 # See `settled`. At 1, a word's rows fall behind, and past 2 they diverge. N-grams' overshoots would add up.
 WORD_OVERSHOOT, NGRAM_OVERSHOOT = 1.6, 1.0
 RANK_OVERSHOOT = {"word2vec": WORD_OVERSHOOT, "fasttext": NGRAM_OVERSHOOT}  # for all rows, as ranks seldom merge
-CENTRES = {"word2vec": 2, "fasttext": 1}  # that share their negatives: two would cost FastText two points of accuracy
-REUSE = {"word2vec": 4, "fasttext": 2}  # steps that each drawn negative serves: the most that cost no quality
+REUSE = {"word2vec": 8, "fasttext": 2}  # centres that each drawn negative serves: the most that cost no quality
+MAX_PAIRED_NOISE = 0.03  # see `centres_in_a_step`
 # How many positions a FastText word may stay in a ring, and in all threads' rings together. Longer is no faster.
 MAX_STAY, ALL_STAYS = 4000, 32_000
 STAY_SHARE = 2e-4  # of the corpus: in a small one, longer stays cost a point of accuracy
 # Threads that shared the most written rows would spend their time passing cache lines, so each copies so many.
 # Rows that are written less are still learning, and lose accuracy to the merge.
 HOT_ROWS, MIN_HOT_WRITES = 256, 16  # writes in a step
+
+
+def centres_in_a_step(settings: Resolved) -> int:
+    """Two are faster, and are chosen where they cost under a point of accuracy. In FastText they always cost more.
+
+    Centres that share their negatives push each one twice as hard. That noise grows with the rate and the window, and
+    more negatives spread it.
+    """
+    noise = settings.learning_rate * settings.window / settings.negative
+    return 2 if settings.algorithm == "word2vec" and noise <= MAX_PAIRED_NOISE else 1
 
 
 class WindowEngine(NumbaEngine, ABC):
@@ -60,7 +71,8 @@ class WindowEngine(NumbaEngine, ABC):
         if paths:
             paths = paths._replace(rows=numbers[paths.rows])
         self.inputs = Inputs(task.input_starts, numbers[task.input_rows])
-        noise = Noise.of(task.alias, numbers[task.first_output :], REUSE[settings.algorithm])
+        reuse = REUSE[settings.algorithm] // centres_in_a_step(settings)
+        noise = Noise.of(task.alias, numbers[task.first_output :], reuse)
         self.samplers = [self._sampler(noise, paths) for _ in range(threads)]
         self.spaces = [Workspace.of(own.text, own.targets, task.weights.shape[1]) for own in self.samplers]
 
@@ -88,7 +100,7 @@ class WindowEngine(NumbaEngine, ABC):
             negative, targets = 0, paths._replace(keys=text.words)
         else:
             negative = settings.negative
-            targets = Targets.for_negatives(tokens, CENTRES[settings.algorithm], negative)
+            targets = Targets.for_negatives(tokens, centres_in_a_step(settings), negative)
         return Sampler.of(task.corpus.ids.fileno(), task.keep, noise, negative, text, targets)
 
     def train(self, epoch: int, steps: range) -> Loss:
