@@ -63,8 +63,8 @@ def test_words_with_one_prefix_or_tag_do_not_diverge(speeches, tmp_path, spellin
 
 def test_a_wide_window_at_a_high_rate_does_not_diverge(speeches, tmp_path):
     """It would if two centres shared their negatives."""
-    settings = {"algorithm": "word2vec", "window": 50, "learning_rate": 0.05, "weight_decay": 0, "epochs": 2}
-    model = wordvane.train(speeches, tmp_path / "m", negative_power=0.75, **settings, **SEEDED)
+    settings = {"algorithm": "word2vec", "window": 20, "learning_rate": 0.1, "weight_decay": 0, "epochs": 3}
+    model = wordvane.train(speeches, tmp_path / "m", negative=5, **settings, **SEEDED)
     assert model.evaluate(datapath("wordsim353.tsv")).spearman > 0.25
 
 
