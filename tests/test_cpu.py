@@ -40,7 +40,7 @@ def test_an_index_is_built_within_the_quota_or_the_threads_asked_for(tmp_path, m
     monkeypatch.setattr(calibration, "EXACT_VALUES", 1000)
     monkeypatch.setattr(calibration, "available_cpus", lambda: 2)
     monkeypatch.setattr(
-        calibration, "_calibrate", lambda *_: seen.append({p["num_threads"] for p in threadpool_info()})
+        calibration, "_calibrated", lambda *_: seen.append({p["num_threads"] for p in threadpool_info()})
     )
     with threadpool_limits(4):
         wordvane.from_arrays(words, clustered(len(words), 4), tmp_path / "quota")
