@@ -15,7 +15,7 @@ from wordvane.vectors.embeddings import Embeddings
 
 CALIBRATED_DEPTH = 13  # ten answers to an analogy, whose three words are left out
 FLAT_BATCH = 3  # Flat takes a pass on one core for each query. With more queries or cores, BLAS is faster.
-QUERIES_AT_ONCE = 3  # that read a list together. The tables of FAISS's default 11 overflow the first-level cache.
+QUERIES_AT_ONCE = 3  # that read a list together. FAISS's default of 11 takes a tenth longer.
 
 
 def _after_fork() -> None:
