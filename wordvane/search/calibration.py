@@ -25,7 +25,7 @@ QUERIES, HELD_OUT = 1000, 500  # of each kind: for calibrating, and for the reco
 CONFIDENCE = 2.5  # standard errors by which calibration must clear its target
 K = 10
 MIN_CANDIDATES = 200
-CODES_PER_CANDIDATE = 650
+CODES_PER_CANDIDATE = 650  # a search that reads more codes keeps more candidates
 CANDIDATE_COST = 150  # codes that are read in the time that a candidate takes
 EFFORTS_PER_DOUBLING = 8
 

@@ -5,7 +5,7 @@ import numpy as np
 from wordvane.arrays import Ints, offsets
 from wordvane.training.kernels.sampling import NEGATIVES, Targets, build_huffman
 
-LANES = 1 + NEGATIVES  # no two centres have the same path, so each has its own groups
+GROUP_NODES = 1 + NEGATIVES  # no two centres have the same path, so each has its own groups
 
 
 def huffman_paths(counts: Ints, first_output: int) -> Targets:
@@ -20,10 +20,10 @@ def huffman_paths(counts: Ints, first_output: int) -> Targets:
         levels.append((walkers, nodes))
         nodes = parents[nodes]
     depths = np.bincount(np.concatenate([np.arange(words), *(walkers for walkers, _ in levels)])) - 1
-    starts = offsets(np.maximum(1, -(-depths // LANES)))
+    starts = offsets(np.maximum(1, -(-depths // GROUP_NODES)))
     unused = first_output + words - 1  # the one row that is no node's
     paths = Targets.empty(np.arange(words, dtype=np.int32), starts, 1, unused)
     for level, (walkers, nodes) in enumerate(levels):
-        place = starts[walkers] + level // LANES, level % LANES
+        place = starts[walkers] + level // GROUP_NODES, level % GROUP_NODES
         paths.rows[place], paths.signs[place] = first_output + parents[nodes] - words, branches[nodes]
     return paths
