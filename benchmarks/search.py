@@ -19,8 +19,9 @@ import wordvane
 from benchmarks.measure import hardware, print_header, print_row, timed
 from wordvane.arrays import Floats, Ints
 from wordvane.cpu import available_cpus
-from wordvane.search.calibration import DEFAULT_RECALL, RecallTest, recall_tests
+from wordvane.search.calibration import DEFAULT_RECALL
 from wordvane.search.index import CALIBRATED_DEPTH
+from wordvane.search.recall import RecallTest, recall_tests
 
 QUERIES, RUNS, DEGREE = 1000, 3, 64
 EFFORTS = range(50, 5000, 50)

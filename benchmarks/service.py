@@ -26,7 +26,7 @@ import psutil
 import wordvane
 from benchmarks.measure import ROOT, WORDVANE, hardware, print_header, print_row, timed
 from wordvane.formats import binary
-from wordvane.search.calibration import misspellings
+from wordvane.search.recall import misspellings
 
 DRAWN, BATCH, RECALL_QUERIES = 40_000, 1000, 1000
 SEARCHES = ("neighbors", "analogy")

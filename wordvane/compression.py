@@ -10,8 +10,9 @@ import numpy as np
 from wordvane.arrays import Floats, PathLike, locate, unit
 from wordvane.errors import InputError, NoVectorError, check_at_least, check_choice
 from wordvane.model import load
-from wordvane.search.calibration import misspellings, recall_to_keep
+from wordvane.search.calibration import recall_to_keep
 from wordvane.search.exact import scan
+from wordvane.search.recall import misspellings
 from wordvane.storage.writer import writing
 from wordvane.store import publish
 from wordvane.vectors.embeddings import Embeddings, row_lengths

@@ -1,40 +1,40 @@
 """Choosing and calibrating a model's index."""
 
-import math
-import random
 import time
 from bisect import bisect_left
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import numpy as np
 
-from wordvane.arrays import Array, Floats, Ints, unit
+from wordvane.arrays import Array
 from wordvane.cpu import available_cpus
-from wordvane.errors import InputError, NoVectorError
+from wordvane.errors import InputError
 from wordvane.options import option
-from wordvane.search.exact import scan
-from wordvane.search.index import CALIBRATED_DEPTH, Index
-from wordvane.search.quantizing import Examples, quantize
+from wordvane.search.index import Index, padded
+from wordvane.search.quantizing import Quantized, quantize
+from wordvane.search.recall import RecallTest, recall_tests
+from wordvane.search.routing import Router
 from wordvane.storage.manifest import IndexInfo
-from wordvane.vectors.embeddings import Embeddings, Entry
+from wordvane.vectors.embeddings import Embeddings
 
 DEFAULT_RECALL = 0.99
 EXACT_VALUES = 10_000_000  # rows × dimension that one core scans in about a millisecond
 QUERIES, HELD_OUT = 1000, 500  # of each kind: for calibrating, and for the recorded recall
-CONFIDENCE = 2.5  # standard errors by which calibration must clear its target
-K = 10
-MIN_CANDIDATES = 200
-CODES_PER_CANDIDATE = 650  # a search that reads more codes keeps more candidates
+CONFIDENCE = 2  # standard errors by which calibration must clear its target
+DAMPINGS = 0, 0.35, 0.7
+UNREAD_SHARES = 0.85, 0.5  # of the answers that may be missed, those in lists that go unread. The codes miss the rest.
+STEPS_PER_DOUBLING = 4
+CANDIDATES = [round(120 * 2 ** (step / STEPS_PER_DOUBLING)) for step in range(8 * STEPS_PER_DOUBLING)]  # to try
 CANDIDATE_COST = 150  # codes that are read in the time that a candidate takes
-EFFORTS_PER_DOUBLING = 8
 
 
-class Effort(NamedTuple):
-    """How many lists a search reads, and how many of their rows it rescores."""
+class Plan(NamedTuple):
+    """How queries choose their lists, and how many rows those hold on average."""
 
-    probes: int
-    candidates: int
+    rows: float
+    info: IndexInfo
 
 
 def check_recall(recall: float) -> None:
@@ -77,103 +77,68 @@ def _limited_to(threads: int | None) -> AbstractContextManager[object]:
     return threadpool_limits(threads or min(available_cpus(), faiss.omp_get_max_threads()))
 
 
-class RecallTest:
-    """Queries of one kind with their exact answers."""
-
-    def __init__(self, embeddings: Embeddings, targets: Floats, own_rows: Ints) -> None:
-        self.embeddings = embeddings
-        self.targets = targets
-        self.own_rows = own_rows
-        self.best_rows, scores = scan(embeddings, targets, CALIBRATED_DEPTH)
-        self.tenth_best = self._top(self.best_rows, scores)[:, -1:]
-
-    def _top(self, rows: Ints, scores: Floats) -> Floats:
-        own = (rows[:, :, None] == self.own_rows[:, None, :]).any(axis=2)
-        return -np.sort(np.where(own, np.inf, -scores), axis=1)[:, :K]
-
-    def judge(self, rows: Ints, scores: Floats) -> Array:
-        """Each query's recall. It is judged by score, so that equal vectors may stand in for each other."""
-        return (self._top(rows, scores) >= self.tenth_best - 1e-6).mean(axis=1)
-
-    def recalls(self, index: Index) -> Array:
-        """The same of an index's answers."""
-        return self.judge(*index.search(self.embeddings, self.targets, CALIBRATED_DEPTH))
-
-    def passes(self, index: Index, target: float) -> bool:
-        """Whether the index clears the target by more than chance."""
-        recalls = self.recalls(index)
-        return recalls.mean() - CONFIDENCE * recalls.std() / len(recalls) ** 0.5 >= target
-
-
-def recall_tests(embeddings: Embeddings, count: int, seed: int) -> dict[str, RecallTest]:
-    """Uniformly drawn words, since rare words are the hard case; analogies of them; and misspellings."""
-    triples = np.random.default_rng(seed).choice(np.flatnonzero(embeddings.norms), (count, 3))
-    rows = triples[:, 0]
-    a, b, c = map(embeddings.unit_rows, triples.T)
-    tests = {
-        "words": RecallTest(embeddings, a, rows[:, None]),
-        "analogies": RecallTest(embeddings, unit(b - a + c), triples),
-    }
-    if unseen := [entry.vector for entry in misspellings(_ngrams_only(embeddings), rows)]:
-        tests["unseen"] = RecallTest(embeddings, unit(np.array(unseen)), np.empty((len(unseen), 0), np.int64))
-    return tests
-
-
-def _ngrams_only(embeddings: Embeddings) -> Embeddings:
-    """A respelt word lies next to a stored one. An n-gram sum is the hard case."""
-    return embeddings.with_unseen("ngrams") if embeddings.speller else embeddings
-
-
-def misspellings(embeddings: Embeddings, rows: Ints) -> list[Entry]:
-    """These words with a stray letter each, where that makes an unseen word that has a vector."""
-    draw = random.Random(0)
-    words = [embeddings.vocabulary[row] for row in rows.tolist()] if embeddings.ngrams else []
-    entries = []
-    for word in words:
-        at = draw.randint(0, len(word))
-        with suppress(NoVectorError):
-            entry = embeddings.lookup(word[:at] + draw.choice(draw.choice(words) or " ") + word[at:])
-            if not entry.known:
-                entries.append(entry)
-    return entries
-
-
 def _calibrated(embeddings: Embeddings, target: float) -> Index | None:
     """An index with the least effort at which every kind of query passes, if any, and its recall on other queries."""
-    tests = recall_tests(embeddings, QUERIES, seed=1).values()
-    index = quantize(embeddings, [Examples(test.targets, test.best_rows) for test in tests])
-    lists, rows = index.faiss.nlist, index.faiss.ntotal
-
-    def passes(effort: Effort) -> bool:
-        index.info = index.info.model_copy(update=effort._asdict())
-        return all(test.passes(index, target) for test in tests)
-
-    def least(efforts: list[Effort]) -> Effort | None:
-        return next(iter(efforts[bisect_left(efforts, True, key=passes) :]), None)
-
-    effort = least(_efforts(lists, rows))
-    if effort is None:
+    tests, quantized = list(recall_tests(embeddings, QUERIES, seed=1).values()), quantize(embeddings)
+    trials = [RoutingTrial(quantized, damping, tests) for damping in DAMPINGS]
+    best, least_cost = None, np.inf
+    for share in UNREAD_SHARES:
+        rows, info = min((trial.plan(1 - share * (1 - target)) for trial in trials), key=lambda plan: plan.rows)
+        most = min(quantized.lists.sizes.sum(), (least_cost - rows) / CANDIDATE_COST)
+        if index := _with_fewest_candidates(Index(info, quantized.data), tests, target, most):
+            best, least_cost = index, rows + index.info.candidates * CANDIDATE_COST
+    if best is None:
         return None
-    effort = least(_with_fewer_probes(effort, lists, rows)) or effort
-    index.info = index.info.model_copy(update=effort._asdict())
     held_out = recall_tests(embeddings, HELD_OUT, seed=2)
-    recall = {kind: round(float(test.recalls(index).mean()), 4) for kind, test in held_out.items()}
-    return Index(index.info.model_copy(update={"target_recall": target, "recall": recall}), index.data)
+    recall = {kind: round(float(test.recalls(best).mean()), 4) for kind, test in held_out.items()}
+    return Index(best.info.model_copy(update={"target_recall": target, "recall": recall}), best.data)
 
 
-def _efforts(lists: int, rows: int) -> list[Effort]:
-    """Settings in rising cost. Once every list is probed, only the candidates grow."""
-    efforts = []
-    for step in range(-8 * EFFORTS_PER_DOUBLING, 4 * EFFORTS_PER_DOUBLING + 1):
-        share = 2 ** (step / EFFORTS_PER_DOUBLING)
-        candidates = max(MIN_CANDIDATES * max(1, share), rows * share / CODES_PER_CANDIDATE)
-        efforts.append(Effort(min(lists, math.ceil(lists * share)), min(rows, int(candidates))))
-    return efforts
+def _clears(recalls: Array, target: float) -> bool:
+    """Whether these queries' recalls are above the target by more than chance."""
+    return recalls.mean() - CONFIDENCE * recalls.std() / len(recalls) ** 0.5 >= target
 
 
-def _with_fewer_probes(effort: Effort, lists: int, rows: int) -> list[Effort]:
-    """Cheaper settings with more candidates, in rising cost. Where the codes miss answers, more lists hardly help."""
-    per_list = rows / lists / CANDIDATE_COST  # candidates that cost as much
-    extra = int(min(effort.candidates, effort.probes * per_list) / 2)
-    counts = sorted({probes for probes, _ in _efforts(lists, rows) if probes < effort.probes - extra / per_list})
-    return [Effort(probes, min(rows, effort.candidates + extra)) for probes in counts]
+class RoutingTrial:
+    """Which lists the tests' queries read at one damping. It needs no search, as their answers' lists are known."""
+
+    def __init__(self, quantized: Quantized, damping: float, tests: Sequence[RecallTest]) -> None:
+        means, self.sizes, homes = quantized.lists
+        self.tests, router = tests, Router(means, damping)
+        self.routes = [router.route(padded(test.targets, means.shape[1])) for test in tests]
+        self.usual = float(np.median(np.concatenate([routes.spreads for routes in self.routes])))
+        self.info = IndexInfo(factory=quantized.factory, exact=False, damping=damping, usual_spread=self.usual)
+        self.needed = []  # for each test: the number of probes past which each answer's list is read
+        for test, routes in zip(tests, self.routes, strict=True):
+            places = np.take_along_axis(np.argsort(routes.ranked), homes[test.best_rows], axis=1)
+            self.needed.append(places * self.usual / routes.spreads[:, None])
+
+    def plan(self, target: float) -> Plan:
+        """The fewest probes that would reach the target if the codes missed nothing."""
+
+        def enough(probes: int) -> bool:
+            pairs = zip(self.tests, self.needed, strict=True)
+            return all(_clears(test.recalls_of_best(needed < probes), target) for test, needed in pairs)
+
+        probes = bisect_left(range(self.sizes.sum()), True, lo=1, key=enough)
+        read = (routes.first(probes * routes.spreads / self.usual) for routes in self.routes)
+        rows = np.mean([self.sizes[lists].sum(where=lists >= 0) / len(lists) for lists in read])
+        return Plan(float(rows), self.info.model_copy(update={"probes": probes}))
+
+
+def _with_fewest_candidates(index: Index, tests: list[RecallTest], target: float, most: float) -> Index | None:
+    """The index with as few candidates as pass the tests, unless that is more than `most`."""
+
+    def passes(candidates: int) -> bool:
+        index.info = index.info.model_copy(update={"candidates": candidates})
+        failed = next((test for test in tests if not _clears(test.recalls(index), target)), None)
+        tests.sort(key=lambda test: test is not failed)  # it is the likeliest to fail the next time
+        return failed is None
+
+    counts = [count for count in CANDIDATES if count <= most]
+    for start in range(0, len(counts), STEPS_PER_DOUBLING):  # from below, as many candidates are slow to try
+        doubling = counts[start : start + STEPS_PER_DOUBLING]
+        if passes(doubling[-1]):
+            fewest = doubling[bisect_left(doubling[:-1], True, key=passes)]
+            return Index(index.info.model_copy(update={"candidates": fewest}), index.data)
+    return None

@@ -10,6 +10,7 @@ import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints
 from wordvane.search.exact import scan, without_openmp
+from wordvane.search.routing import Router
 from wordvane.storage.manifest import IndexInfo
 from wordvane.vectors.embeddings import Embeddings
 
@@ -45,9 +46,15 @@ class Index:
 
         assert self.data is not None
         index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(self.data), self.data.size))
+        index.referenced_objects = [self.data]
         if not self.info.exact:
             index.qbs2 = QUERIES_AT_ONCE
         return index
+
+    @cached_property
+    def router(self) -> Router:
+        """What chooses among an approximate index's lists."""
+        return Router(self.faiss.quantizer.reconstruct_n(0, self.faiss.nlist), self.info.damping)
 
     def open(self) -> None:
         """Do now what the first search would."""
@@ -67,18 +74,30 @@ class Index:
             return self._approximate(embeddings, targets, k)
 
     def _approximate(self, embeddings: Embeddings, targets: Floats, k: int) -> tuple[Ints, Floats]:
-        import faiss
-
-        growth = max(1.0, k / CALIBRATED_DEPTH)
-        probes = faiss.SearchParametersIVF(nprobe=int(self.info.probes * growth**0.5))
-        if len(targets) == 1:  # any limit selects the scan that takes no steps to share a list between queries
-            probes.max_codes = sys.maxsize
-        _, rows = self.faiss.search(padded(targets, self.faiss.d), int(self.info.candidates * growth), params=probes)
+        rows = self._candidates(padded(targets, self.faiss.d), growth=max(1.0, k / CALIBRATED_DEPTH))
         scores = _inner_products(embeddings, targets, rows)
         np.divide(scores, embeddings.norms[rows], out=scores, where=rows >= 0)
         scores[rows < 0] = -np.inf
         best = np.arange(len(rows))[:, None], np.argsort(-scores, axis=1)[:, :k]
         return rows[best], scores[best]
+
+    def _candidates(self, targets: Floats, growth: float) -> Ints:
+        """The rows with the best codes, in the lists that each target needs. `growth` deepens the search."""
+        import faiss
+
+        info, routes = self.info, self.router.route(targets)
+        needs = routes.spreads / info.usual_spread if info.usual_spread else np.ones_like(routes.spreads)
+        lists = routes.first(needs * int(info.probes * growth**0.5))
+        # FAISS rounds the means' scores within their range, which the padding must therefore not widen.
+        biases = routes.products[np.arange(len(lists))[:, None], np.where(lists < 0, lists[:, :1], lists)]
+        # Any limit on codes selects the scan that takes no steps to share a list between queries.
+        options = faiss.SearchParametersIVF(nprobe=lists.shape[1], max_codes=sys.maxsize if len(targets) == 1 else 0)
+        rows = np.empty((len(targets), int(info.candidates * growth)), np.int64)
+        scores = np.empty(rows.shape, np.float32)
+        arrays = map(faiss.swig_ptr, (lists, biases, scores, rows))
+        # The Python wrapper of this call takes no options.
+        self.faiss.search_preassigned_c(len(targets), faiss.swig_ptr(targets), rows.shape[1], *arrays, False, options)
+        return rows
 
 
 def padded(vectors: Floats, dim: int) -> Floats:

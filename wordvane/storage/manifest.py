@@ -18,7 +18,9 @@ class IndexInfo(BaseModel, frozen=True):
 
     factory: str | None = None  # None: there is no index, and every search scans the vectors
     exact: bool = True
-    probes: int = 0
+    probes: int = 0  # lists that a query of the usual spread reads
+    usual_spread: float | None = None  # None: every query reads as many
+    damping: float = 0  # see `Router` for both
     candidates: int = 0
     target_recall: float | None = None
     recall: dict[str, float] = {}
