@@ -1,12 +1,12 @@
 """Building an index in another process, for one that must not load FAISS."""
 
-import pickle
-import subprocess
 import sys
 
-from wordvane.errors import WordvaneError
+from wordvane.arrays import Arrays
 from wordvane.search.calibration import build_index
 from wordvane.search.index import Index
+from wordvane.storage.manifest import Description
+from wordvane.subprocesses import call_in_subprocess
 from wordvane.vectors.embeddings import Embeddings
 
 PLATFORMS_WITH_TWO_OPENMPS = ("darwin",)
@@ -18,15 +18,10 @@ def faiss_would_clash() -> bool:
 
 
 def build_index_in_subprocess(embeddings: Embeddings, recall: float, threads: int | None) -> Index:
-    """`build_index`, in a fresh interpreter. `multiprocessing` would import the caller's script, and so PyTorch."""
-    job = pickle.dumps((embeddings.description, embeddings.arrays(), recall, threads))
-    child = subprocess.run([sys.executable, "-P", "-m", __name__], input=job, stdout=subprocess.PIPE, check=False)
-    if child.returncode:
-        raise WordvaneError(f"The process that builds the index ended with status {child.returncode}.")
-    return Index(*pickle.loads(child.stdout))
+    """`build_index`, in a fresh interpreter."""
+    parts = embeddings.description, embeddings.arrays()
+    return call_in_subprocess("builds the index", _build, *parts, recall, threads)
 
 
-if __name__ == "__main__":
-    description, arrays, recall, threads = pickle.load(sys.stdin.buffer)
-    index = build_index(Embeddings.from_arrays(description, arrays), recall, threads)
-    pickle.dump((index.info, index.data), sys.stdout.buffer)
+def _build(description: Description, arrays: Arrays, recall: float, threads: int | None) -> Index:
+    return build_index(Embeddings.from_arrays(description, arrays), recall, threads)

@@ -1,12 +1,8 @@
 """Cutting many words, one a line, into their parts. MeCab and ICU hold Python's lock, so more cores take processes."""
 
-import os
-import pickle
-import subprocess
-import sys
 from collections.abc import Callable
 
-from wordvane.errors import WordvaneError
+from wordvane.subprocesses import call_in_subprocess
 from wordvane.text.rules import TextRules
 
 
@@ -16,20 +12,9 @@ def cut_each(cut: Callable[[str], list[str]], lines: str) -> list[str]:
 
 
 def analyze_in_subprocess(rules: TextRules, lines: str) -> list[str]:
-    """`cut_each` by the rules' dictionary, in a fresh interpreter. `multiprocessing` would run the caller's script."""
-    child = subprocess.run(
-        [sys.executable, "-P", "-m", __name__],
-        input=pickle.dumps((rules, lines)),
-        capture_output=True,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        check=False,
-    )
-    if child.returncode:
-        said = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise WordvaneError(f"A process that cuts the corpus into words ended with status {child.returncode}. {said}")
-    return child.stdout.decode().split("\t")
+    """`cut_each` by the rules' dictionary, in a fresh interpreter."""
+    return call_in_subprocess("cuts the corpus into words", _analyze, rules, lines).split("\t")
 
 
-if __name__ == "__main__":
-    rules, lines = pickle.load(sys.stdin.buffer)
-    sys.stdout.buffer.write("\t".join(cut_each(rules.analyze, lines)).encode())
+def _analyze(rules: TextRules, lines: str) -> str:
+    return "\t".join(cut_each(rules.analyze, lines))  # one string passes faster than a list of them
