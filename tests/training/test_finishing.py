@@ -124,6 +124,11 @@ def test_a_change_to_any_kernel_file_renews_the_cache(kernels, tmp_path):
     assert python(DRAW, tmp_path) == "0.25 0"
 
 
+def test_a_cached_kernel_loads_without_the_compiler(kernels, tmp_path):
+    script = DRAW + "print('numba.np.arraymath' in sys.modules)"
+    assert [python(script, tmp_path).split()[-1] for _ in range(2)] == ["True", "False"]
+
+
 def test_kernels_run_with_nowhere_to_cache_them(kernels, tmp_path):
     (kernels / "__pycache__").touch()  # even root cannot write inside a file
     homeless = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(Path(os.devnull, "home")))

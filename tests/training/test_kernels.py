@@ -20,6 +20,7 @@ from wordvane.training.corpus.encoding import read_corpus
 from wordvane.training.corpus.scratch import Scratch
 from wordvane.training.corpus.sources import open_corpus
 from wordvane.training.kernels.glove import BIAS, BIAS_SQUARES, EXTRAS, VECTOR_SQUARES, Optimizer, train_tile
+from wordvane.training.kernels.layout import aligned_zeros, as_rows, padded_width
 from wordvane.training.kernels.merge import NO_SLOT, HotRows, copy_hot_rows, merge_hot_rows
 from wordvane.training.kernels.ring import Inputs
 from wordvane.training.kernels.sampling import (
@@ -27,7 +28,7 @@ from wordvane.training.kernels.sampling import (
     Text,
     plan_stays,
 )
-from wordvane.training.kernels.simd import SCORES, aligned_zeros, as_rows, padded_width
+from wordvane.training.kernels.simd import SCORES
 from wordvane.training.kernels.word2vec import Objective, Workspace, train_windows
 from wordvane.training.settings import Settings
 

@@ -10,7 +10,7 @@ from wordvane.training.algorithms.task import Learned, Task, keep_probabilities
 from wordvane.training.corpus.encoding import Corpus
 from wordvane.training.corpus.scratch import Scratch
 from wordvane.training.kernels.glove import BIAS, EXTRAS
-from wordvane.training.kernels.simd import aligned_zeros, padded_width
+from wordvane.training.kernels.layout import aligned_zeros, padded_width
 from wordvane.training.settings import Resolved
 from wordvane.vectors.ngrams import NgramTable
 

@@ -7,9 +7,9 @@ import numpy as np
 from wordvane.arrays import Array, Floats, Ints, offsets, spans
 from wordvane.training.algorithms.task import Learned, Task, keep_probabilities
 from wordvane.training.corpus.encoding import Corpus
+from wordvane.training.kernels.layout import aligned_zeros, as_rows, padded_width
 from wordvane.training.kernels.ring import Inputs, compose
 from wordvane.training.kernels.sampling import build_alias
-from wordvane.training.kernels.simd import aligned_zeros, as_rows, padded_width
 from wordvane.training.settings import Resolved
 from wordvane.vectors.matrix import Matrix
 from wordvane.vectors.ngrams import NgramTable, Spellings

@@ -6,7 +6,8 @@ import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints
 from wordvane.training.kernels import inlined, kernel
-from wordvane.training.kernels.simd import Vectors, aligned_zeros, as_rows, prefetch_row, read, total, write
+from wordvane.training.kernels.layout import aligned_zeros, as_rows
+from wordvane.training.kernels.simd import Vectors, prefetch_row, read, total, write
 
 AHEAD = 4  # rows between fetching a row and merging it
 NO_SLOT = -1

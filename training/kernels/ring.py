@@ -11,9 +11,10 @@ import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints
 from wordvane.training.kernels import inlined, kernel
+from wordvane.training.kernels.layout import aligned_zeros, as_rows
 from wordvane.training.kernels.merge import not_yet_made
 from wordvane.training.kernels.sampling import Text
-from wordvane.training.kernels.simd import Rows, Vectors, aligned_zeros, as_rows, prefetch_row, read, write
+from wordvane.training.kernels.simd import Rows, Vectors, prefetch_row, read, write
 
 PARTS = 3  # a word's rows are fetched between other work, as all at once would stall the core until most had come
 

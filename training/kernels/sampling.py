@@ -6,13 +6,19 @@ import numpy as np
 
 from wordvane.arrays import Array, Floats, Ints
 from wordvane.training.kernels import inlined, kernel
+from wordvane.training.kernels.layout import aligned_zeros
 from wordvane.training.kernels.random import below, chance, random_bits
-from wordvane.training.kernels.simd import SCORES, aligned_zeros, prefetch
+from wordvane.training.kernels.simd import SCORES, prefetch
 
 POOL = 64  # steps in a block
 NEGATIVES = 5  # in a group, beside the centres: twice seven vectors about fill AVX2's sixteen registers
 MIN_GAP = 3  # between the uses in a stay: a step could train nearer ones together, and one update would be lost
 NOISE = np.dtype([("share", np.float32), ("rows", np.int32, 2)])
+
+
+def group_size(centres: int) -> int:
+    """How many rows so many centres are scored against at once."""
+    return centres + NEGATIVES
 
 
 class Text(NamedTuple):
@@ -48,14 +54,14 @@ class Targets(NamedTuple):
     @classmethod
     def empty(cls, keys: Ints, starts: Ints, centres: int, padding: int) -> "Targets":
         """Groups that hold only the row `padding`, with no sign."""
-        groups, lanes = starts[-1], centres + NEGATIVES
+        groups, lanes = starts[-1], group_size(centres)
         rows, signs = np.full((groups, lanes), padding, np.int32), aligned_zeros(groups, centres * SCORES)
         return cls(keys, starts, rows, signs, tuple(range(centres)), tuple(range(lanes)))
 
     @classmethod
     def for_negatives(cls, positions: int, centres: int, negative: int) -> "Targets":
         """Room for `draw_negatives`."""
-        groups = -(-(centres + negative) // (centres + NEGATIVES))
+        groups = -(-(centres + negative) // group_size(centres))
         keys = np.arange(positions, dtype=np.int32) // centres
         return cls.empty(keys, np.arange(keys[-1] + 2) * groups, centres, 0)
 

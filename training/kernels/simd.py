@@ -16,18 +16,14 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-import numpy as np
-from llvmlite import binding, ir
-from numba import config, types
+from llvmlite import ir
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from wordvane.arrays import Array, Floats
 from wordvane.training.kernels import inlined
+from wordvane.training.kernels.layout import LANES, LINE
 
-_FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
-LANES = 16 if "+avx512f" in _FEATURES else 8
-LINE = 16  # floats in a cache line
 SCORES = 8  # lanes that hold one number for each row of a group: the rows that are scored together
 TOGETHER = LANES // SCORES  # rows scored against a group at once: as many as have their SCORES in one vector
 
@@ -38,24 +34,6 @@ Rows = Any  # a matrix from `as_rows`, or a pair that works as one
 _F32, _I32 = ir.FloatType(), ir.IntType(32)
 _POINTER = types.CPointer(types.float32)
 _FAST = ("contract", "nsz")
-
-
-def aligned_zeros(*shape: int) -> Floats:
-    """A zero array that starts on a cache line."""
-    size = int(np.prod(shape))
-    memory = np.zeros(size + 16, np.float32)
-    skip = -memory.ctypes.data % 64 // 4
-    return memory[skip : skip + size].reshape(shape)
-
-
-def padded_width(dim: int) -> int:
-    """The length of a row that holds `dim` numbers in whole vectors."""
-    return -(-dim // LANES) * LANES
-
-
-def as_rows(matrix: Floats) -> Array:
-    """A view in which each row is one item."""
-    return matrix.view([("values", np.float32, matrix.shape[-1:])])[..., 0]
 
 
 class Stack(types.Type):  # type: ignore[misc]

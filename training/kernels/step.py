@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from wordvane.arrays import Array, Floats, Ints
 from wordvane.training.kernels import inlined
+from wordvane.training.kernels.layout import LANES
 from wordvane.training.kernels.simd import (
-    LANES,
     SCORES,
     TOGETHER,
     Row,

@@ -10,21 +10,10 @@ import numpy as np
 
 from wordvane.arrays import Floats, Ints
 from wordvane.training.kernels import inlined, kernel
+from wordvane.training.kernels.layout import aligned_zeros
 from wordvane.training.kernels.ring import Inputs, Ring, change_of, enter, fetch, leave, put, slot_of
 from wordvane.training.kernels.sampling import Targets, Text
-from wordvane.training.kernels.simd import (
-    SCORES,
-    Rows,
-    Vectors,
-    aligned_zeros,
-    pick,
-    prefetch,
-    read,
-    row,
-    total,
-    write,
-    zeros_for,
-)
+from wordvane.training.kernels.simd import SCORES, Rows, Vectors, pick, prefetch, read, row, total, write, zeros_for
 from wordvane.training.kernels.step import Group, Members, step
 
 AHEAD = 2  # steps between fetching something and using it

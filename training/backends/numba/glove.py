@@ -12,8 +12,8 @@ from wordvane.training.backends.cluster import Cluster
 from wordvane.training.backends.numba.engine import NumbaEngine
 from wordvane.training.backends.numba.replicas import Replica
 from wordvane.training.kernels.glove import Optimizer
+from wordvane.training.kernels.layout import aligned_zeros, as_rows
 from wordvane.training.kernels.rounds import TILE, Queue, train_tiles
-from wordvane.training.kernels.simd import aligned_zeros, as_rows
 
 ROUND_PAIRS = 1 << 22  # for each thread, between progress reports
 

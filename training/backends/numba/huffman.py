@@ -3,9 +3,9 @@
 import numpy as np
 
 from wordvane.arrays import Ints, offsets
-from wordvane.training.kernels.sampling import NEGATIVES, Targets, build_huffman
+from wordvane.training.kernels.sampling import Targets, build_huffman, group_size
 
-GROUP_NODES = 1 + NEGATIVES  # no two centres have the same path, so each has its own groups
+GROUP_NODES = group_size(centres=1)  # no two centres have the same path, so each has its own groups
 
 
 def huffman_paths(counts: Ints, first_output: int) -> Targets:

@@ -4,8 +4,8 @@ import numpy as np
 
 from wordvane.arrays import Floats, spans
 from wordvane.training.backends.cluster import Cluster
+from wordvane.training.kernels.layout import aligned_zeros, as_rows
 from wordvane.training.kernels.merge import apply_changes, list_changes, mark_changed
-from wordvane.training.kernels.simd import aligned_zeros, as_rows
 
 MERGE_VALUES = 1 << 21  # a block that is worth a message
 

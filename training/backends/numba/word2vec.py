@@ -15,11 +15,11 @@ from wordvane.training.backends.cluster import Cluster
 from wordvane.training.backends.numba.engine import NumbaEngine
 from wordvane.training.backends.numba.huffman import huffman_paths
 from wordvane.training.backends.numba.replicas import Replica
+from wordvane.training.kernels.layout import as_rows
 from wordvane.training.kernels.merge import HotRows, Loans
 from wordvane.training.kernels.ring import Inputs
 from wordvane.training.kernels.rounds import Queue, Sampler, train_chunks, train_lanes
 from wordvane.training.kernels.sampling import Noise, Targets, Text
-from wordvane.training.kernels.simd import as_rows
 from wordvane.training.kernels.word2vec import Objective, Workspace
 from wordvane.training.settings import Resolved
 
