@@ -59,7 +59,7 @@ class Index:
     def open(self) -> None:
         """Do now what the first search would."""
         if self.data is not None:
-            _ = self.faiss
+            _ = self.faiss if self.info.exact else self.router
 
     def search(self, embeddings: Embeddings, targets: Floats, k: int) -> tuple[Ints, Floats]:
         """About the `k` best rows for each unit target, with their true cosines. Missing places hold -1."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from wordvane.arrays import Array, Floats, Ints, unit
+from wordvane.arrays import Array, Floats, Ints, spans, unit
 from wordvane.errors import NoVectorError
 from wordvane.search.exact import scan
 from wordvane.search.index import CALIBRATED_DEPTH, Index
@@ -13,6 +13,7 @@ from wordvane.vectors.embeddings import Embeddings, Entry
 
 K = 10
 TEXT_WORDS = 8
+BATCH = 128  # queries in a search, as each may keep thousands of candidates
 
 
 class RecallTest:
@@ -35,7 +36,9 @@ class RecallTest:
 
     def recalls(self, index: Index) -> Array:
         """The same of an index's answers."""
-        return self.judge(*index.search(self.embeddings, self.targets, CALIBRATED_DEPTH))
+        batches = (self.targets[span] for span in spans(len(self.targets), BATCH))
+        found = [index.search(self.embeddings, targets, CALIBRATED_DEPTH) for targets in batches]
+        return self.judge(*map(np.concatenate, zip(*found, strict=True)))
 
     def recalls_of_best(self, found: Array) -> Array:
         """The same if just these of the `best_rows` were found."""
