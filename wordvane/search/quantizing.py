@@ -1,7 +1,7 @@
 """Building the approximate index.
 
-The unit vectors are clustered into lists. Each is stored as its difference from its list's mean, with four bits for
-two dimensions.
+The unit vectors are clustered into lists. A vector is stored as its difference from its list's mean, with four bits
+for two dimensions.
 """
 
 import math

@@ -56,11 +56,12 @@ def recall_tests(embeddings: Embeddings, count: int, seed: int) -> dict[str, Rec
     texts = usable[(len(usable) ** generator.random((count, TEXT_WORDS))).astype(int) - 1]
     rows, frequent = triples[:, 0], texts[:, 0]
     a, b, c = map(embeddings.unit_rows, triples.T)
+    left_out = texts[:, : CALIBRATED_DEPTH - K]  # as many of a sum's own words as a search has spare answers for
     tests = {
         "words": RecallTest(embeddings, a, rows[:, None]),
         "frequent words": RecallTest(embeddings, embeddings.unit_rows(frequent), frequent[:, None]),
         "analogies": RecallTest(embeddings, unit(b - a + c), triples),
-        "sums": RecallTest(embeddings, unit(np.sum([*map(embeddings.unit_rows, texts.T)], axis=0)), texts[:, :3]),
+        "sums": RecallTest(embeddings, unit(np.sum([*map(embeddings.unit_rows, texts.T)], axis=0)), left_out),
     }
     if unseen := [entry.vector for entry in misspellings(_ngrams_only(embeddings), rows)]:
         tests["unseen"] = RecallTest(embeddings, unit(np.array(unseen)), np.empty((len(unseen), 0), np.int64))
